@@ -1,0 +1,3 @@
+from greenroute.cli import main
+
+main(prog_name="greenroute")
