@@ -3,7 +3,8 @@
 GreenRouteError
   SettingsError       a setting is wrong
   BadInput            a request, file or argument can't be used
-    NotFound            no such model, answer or conversation
+    NotFound            no such answer or conversation
+      UnknownModel      no such model
   NoAnswer            neither side could answer
     KeptPrivate         only the cloud could, and the privacy gate said no
   BackendError        one back end failed; the pipeline falls back on it
@@ -31,6 +32,10 @@ class BadInput(GreenRouteError, ValueError):
 class NotFound(BadInput):
     status = 404
     code = "not_found"
+
+
+class UnknownModel(NotFound):
+    code = "model_not_found"
 
 
 class NoAnswer(GreenRouteError):

@@ -1,0 +1,1 @@
+"""The privacy gate: what must not leave the device, and masking it in the log."""
