@@ -30,6 +30,8 @@ class Caller(Struct, frozen=True):
     conversation_id: str | None = None
     # The history holds local-only turns that the user has not agreed to send out.
     private_history: bool = False
+    # False for trial runs, which are not the user's traffic and stay out of the ledger.
+    logged: bool = True
 
 
 class Ending(StrEnum):

@@ -1,0 +1,37 @@
+"""What the user must be told about an answer that is delivered all the same."""
+
+from greenroute.chat import Answer, ChatRequest
+from greenroute.quality.json_output import json_problem
+from greenroute.quality.types import AnswerCheck
+
+# Current Gemini models ignore or refuse these, so they are not sent.
+_LOCAL_ONLY_SAMPLING = (
+    "temperature",
+    "top_p",
+    "top_k",
+    "presence_penalty",
+    "frequency_penalty",
+    "repeat_penalty",
+)
+
+
+def local_caveats(request: ChatRequest, answer: Answer, verdict: AnswerCheck | None) -> list[str]:
+    caveats = []
+    if verdict and not verdict.passed:
+        caveats.append(f"This answer did not pass the answer check. {verdict.reasons[0]}")
+    if request.tool_required and not answer.tool_calls:
+        caveats.append("A tool call was required, but the local model can't be made to call one.")
+    return caveats
+
+
+def cloud_caveats(request: ChatRequest, answer: Answer) -> list[str]:
+    caveats = []
+    if ignored := [n for n in _LOCAL_ONLY_SAMPLING if getattr(request.sampling, n) is not None]:
+        caveats.append(f"The cloud model ignores {', '.join(ignored)}.")
+    if answer.finish == "content_filter":
+        caveats.append("The cloud's content filter cut this answer short.")
+    # Gemini enforces only part of JSON Schema.
+    wants_json = request.json_schema is not None and not answer.tool_calls
+    if wants_json and (problem := json_problem(answer.text, request.json_schema)):
+        caveats.append(f"The cloud's answer does not meet the JSON format. {problem}")
+    return caveats
