@@ -1,4 +1,4 @@
-"""Whether what follows "password" or "token" is the secret itself, or only talk or code about it."""
+"""Whether what follows "password" or "token" is the secret, or only talk or code about it."""
 
 import re
 
@@ -6,7 +6,7 @@ Spans = list[tuple[int, int]]
 
 _QUOTES = "\\\"'`“”"
 _PLACEHOLDER = re.compile(
-    r"^[<{\[%]|^\$[{(]|^\$[A-Z_a-z]+$|^(?:your|my|the)[_ -]|[_ -]here$|^[x*.•…_-]+$|x{8}"
+    r"^[<{\[%]|^\$[{(]|^\$(?:(?-i:[A-Z_]+)$|_|pass)|^(?:your|my|the)[_ -]|[_ -]here$|^[x*.•…_-]+$|x{8}"
     r"|^(?:pass(?:word)?|pwd|redacted|placeholder)$",
     re.IGNORECASE,
 )
@@ -49,10 +49,12 @@ def assigned_credential(_before: str, raw: str) -> Spans:
     return [span] if mixed_case or any(c.isdigit() for c in value) else []
 
 
-def assigned_password(_before: str, raw: str) -> Spans:
+def assigned_password(before: str, raw: str) -> Spans:
     """After "password:" or "password =", anything but code or a placeholder."""
     span, value, quoted = _unwrap(raw)
     if len(value) < 3 or not is_filled_in(value) or value.startswith("/"):
+        return []
+    if "postal pin" in before.lower():  # India's postcode
         return []
     # A prompt string ends where a value would begin: input("Password: ") or print('Pin:', pin).
     if value[0] in "),+ " or (not quoted and _CODE.match(value)):
