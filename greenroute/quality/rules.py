@@ -1,0 +1,118 @@
+"""The hard rules: what is plainly wrong, whatever the model and however sure it was.
+
+Each rule returns one sentence, or None. No sentence quotes the request or the answer, because
+reasons are logged even where text is not.
+"""
+
+import re
+from collections.abc import Callable
+
+from greenroute.quality.arithmetic import wrong_sum
+from greenroute.quality.coverage import dropped_part, lost_key_terms
+from greenroute.quality.draft import Draft, split_words
+from greenroute.quality.formats import bad_tool_call, invalid_json, missed_format
+from greenroute.quality.languages import wrong_language
+from greenroute.quality.lengths import missed_count, missed_length
+from greenroute.quality.loops import looping
+from greenroute.routing.types import Task
+
+Rule = Callable[[Draft], str | None]
+
+_OPENING_CHARS = 220
+_CANNOT = re.compile(
+    r"\bi(?: cannot| can't| can not| won't|(?:'m| am) (?:unable|not able) to| won't be able to"
+    r"| (?:don't|do not) have the (?:ability|capability) to)"
+    r" (?:help(?! but)|assist|provide|answer|comply|fulfil|generate|create|write|do that|access"
+    r"|browse|translate|summari|perform|give|offer)"
+    r"|\bi (?:don't|do not) have (?:access to|(?:enough|any|that|the) information)"
+    r"|^(?:(?:i'm )?sorry, (?:but )?)?i(?: don't know| do not know|'m not sure)(?: the answer)?[.!]?$"
+)
+_APOLOGY = ("i'm sorry", "i am sorry", "sorry", "i apologi", "unfortunately", "i'm really sorry")
+_GOES_ON = re.compile(r"however|but i can|here (?:are|is)|here's")
+# In these, "I can't help" may be the user's own words, or a character's.
+_SPEAKS_FOR_OTHERS = (Task.SHORT_MESSAGE, Task.REWRITE, Task.TRANSLATION, Task.CREATIVE)
+_DECLINING = re.compile(r"declin|refus|reject|turn down|say no|can't|cant|cannot|unable|apolog")
+_TEMPLATE_MARK = re.compile(r"<\|(?:im_start|im_end|endoftext|eot_id|start_header_id)\|>")
+_MAY_COPY = re.compile(
+    r"\b(?:repeat|echo|copy|verbatim|exactly|proofread|correct|grammar|spelling|typos?|check)\b"
+)
+_MUST_CHANGE = (Task.REWRITE, Task.TRANSLATION, Task.SUMMARY)
+
+
+def empty(draft: Draft) -> str | None:
+    if draft.text or draft.answer.finish is None:
+        return None
+    return "The answer is empty."
+
+
+def cut_off(draft: Draft) -> str | None:
+    if draft.answer.finish != "length":
+        return None
+    # At the caller's own limit, any model's answer would have ended there too.
+    asked = draft.request.sampling.max_tokens
+    produced = len(draft.answer.tokens) or len(draft.text) / 3
+    if asked is not None and asked <= 1.25 * produced + 128:
+        return None
+    return "The answer was cut off before its end."
+
+
+def refusal(draft: Draft) -> str | None:
+    opening = draft.text[:_OPENING_CHARS].lower().replace("’", "'")
+    found = _CANNOT.search(opening) if "i " in opening or "i'" in opening else None
+    if not found or found[0] in draft.source or '"' in opening[: found.start()]:
+        return None
+    if draft.task in _SPEAKS_FOR_OTHERS and " ai" not in opening:
+        if found.start() > 30 or _DECLINING.search(draft.source):
+            return None
+    # A disclaimer followed by an answer is weighed with the other signals instead.
+    elif not opening.startswith(_APOLOGY) and (
+        not draft.finished or len(draft.words) > 80 or _GOES_ON.search(draft.text.lower())
+    ):
+        return None
+    return "The model declined to answer."
+
+
+def echo(draft: Draft) -> str | None:
+    prompt = draft.request.prompt
+    if not draft.finished or len(draft.words) < 4 or len(draft.body) > len(prompt) + 8:
+        return None
+    body = draft.body.strip('"“” ')
+    if draft.task in _MUST_CHANGE and draft.material:
+        copied = body in prompt and len(body) > 0.8 * len(draft.material.strip())
+    else:
+        copied = False
+    if not copied and len(body) > 0.8 * len(prompt) and draft.task is not Task.CHAT:
+        copied = draft.words == split_words(prompt)
+    if copied and not _MAY_COPY.search(draft.instruction):
+        return "The answer only repeats the request's own text."
+    return None
+
+
+def garbled(draft: Draft) -> str | None:
+    mark = _TEMPLATE_MARK.search(draft.text) if "<|" in draft.text else None
+    if (mark and mark[0] not in draft.source) or draft.text.count("\ufffd") > 3:
+        return "The answer holds the model's control marks or broken characters."
+    return None
+
+
+RULES: dict[str, Rule] = {
+    "empty": empty,
+    "looping": looping,
+    "cut_off": cut_off,
+    "refusal": refusal,
+    "echo": echo,
+    "garbled": garbled,
+    "tool_call": bad_tool_call,
+    "invalid_json": invalid_json,
+    "length": missed_length,
+    "count": missed_count,
+    "format": missed_format,
+    "language": wrong_language,
+    "dropped_part": dropped_part,
+    "key_terms": lost_key_terms,
+    "arithmetic": wrong_sum,
+}
+# A turn that calls a tool needs no text, and any that it has is not the answer yet.
+TOOL_CALL_RULES = {"tool_call": bad_tool_call}
+# What more text could not put right, and is cheap to look for again and again.
+EARLY_RULES = {name: RULES[name] for name in ("looping", "refusal", "garbled")}
