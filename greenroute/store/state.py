@@ -1,0 +1,46 @@
+"""Small shared values, such as pinned limits. Every change raises the store's revision."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+import msgspec
+from sqlalchemy import Connection, delete, insert, select
+
+from greenroute.errors import StoreError
+from greenroute.store.columns import to_json
+from greenroute.store.counters import advance_revision
+from greenroute.store.database import Database
+from greenroute.store.tables import STATE
+
+T = TypeVar("T")
+
+
+class State:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def get(self, key: str, type: type[T]) -> T | None:
+        with self._database.read() as connection:
+            return _get(connection, key, type)
+
+    def set(self, key: str, value: object) -> None:
+        """None removes the key."""
+        self.update(key, object, lambda _: value)
+
+    def update(self, key: str, type: type[T], change: Callable[[T | None], T | None]) -> T | None:
+        """Replace the value by `change(value)`, with no other writer in between."""
+        with self._database.write() as connection:
+            advance_revision(self._database, connection)
+            value = change(_get(connection, key, type))
+            connection.execute(delete(STATE).where(STATE.c.key == key))
+            if value is not None:
+                connection.execute(insert(STATE), {"key": key, "value": to_json(value)})
+        return value
+
+
+def _get(connection: Connection, key: str, type: type[T]) -> T | None:
+    stored = connection.scalar(select(STATE.c.value).where(STATE.c.key == key))
+    try:
+        return None if stored is None else msgspec.json.decode(stored, type=type)
+    except msgspec.DecodeError as error:
+        raise StoreError(f"The stored value {key!r} is damaged: {error}.") from None
