@@ -33,7 +33,7 @@ def _error(status, message):
 class FakeOllama(ScriptedServer):
     """Holds smollm2:1.7b, already loaded, unless given other `models`.
 
-    For a model with tools: `ollama.add_model("smollm2:1.7b", capabilities=("completion", "tools"))`.
+    For one with tools: `ollama.add_model("smollm2:1.7b", capabilities=("completion", "tools"))`.
     With `serial`, it answers one request at a time, as the real one does.
     """
 
@@ -46,7 +46,7 @@ class FakeOllama(ScriptedServer):
         super().__init__()
         self.models = {"smollm2:1.7b": FakeModel()} if models is None else models
         # What /api/pull can fetch. None: the registry can't be reached.
-        self.registry = None
+        self.registry = {"smollm2:1.7b": FakeModel(loaded=False)}
         # The bodies of requests that only load a model, and the names that were pulled.
         self.loads = []
         self.pulls = []
