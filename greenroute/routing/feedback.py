@@ -1,7 +1,7 @@
 """How verdicts move one task's limit: a pure function of the verdicts, in order, and the date.
 
-The limit predicts how likely a local answer is to be acceptable: very likely well under it, unlikely
-well over it. Each verdict moves the limit by how much it surprises that prediction, in steps that
+The limit predicts how likely a local answer is to be acceptable: very likely well under it, and
+unlikely well over it. A verdict moves it by how much it surprises that prediction, in steps that
 shrink as the count of verdicts grows. docs/tuning.md has the reasoning and the simulations.
 """
 
@@ -11,14 +11,14 @@ from datetime import date
 
 from msgspec import Struct
 
+from greenroute.routing.limits import LOG_ODDS_PER_UNIT
+
 # Only this many of the newest verdicts are replayed. Older ones have no weight left to speak of.
 WINDOW = 400
 HALF_LIFE_DAYS = 30
 # This many thumbs-down in a row close a task, whatever came before.
 CLOSING_RUN = 8
 
-# Log-odds of an acceptable answer lost per unit of complexity.
-_SLOPE = 8.0
 # The quality target holds for a prompt this far under the limit, where a typical local one lies.
 _TYPICAL_MARGIN = 0.1
 # The shipped limit counts as this many verdicts.
@@ -74,7 +74,9 @@ def tune_limit(
 class _Tally:
     def __init__(self, shipped: float, target: float) -> None:
         self._shipped = self._limit = shipped
-        self._log_odds_at_limit = math.log(target / (1 - target)) - _SLOPE * _TYPICAL_MARGIN
+        self._log_odds_at_limit = (
+            math.log(target / (1 - target)) - LOG_ODDS_PER_UNIT * _TYPICAL_MARGIN
+        )
         self._day = date.min
         self._good = self._bad = self._delivered = self._discarded = 0.0
         self.run = 0
@@ -82,7 +84,7 @@ class _Tally:
         self._easiest_in_run = 1.0
 
     def rounded_limit(self) -> float:
-        return round(self._shipped + round(self._limit - self._shipped, 3), 12)
+        return round(self._limit, 3)
 
     def fade_until(self, day: date) -> None:
         """A closed task earns no verdicts, so time alone has to bring it back."""
@@ -107,12 +109,12 @@ class _Tally:
             self._delivered += 1
 
         margin = self._limit - verdict.complexity
-        expected = 1 / (1 + math.exp(-self._log_odds_at_limit - _SLOPE * margin))
+        expected = 1 / (1 + math.exp(-self._log_odds_at_limit - LOG_ODDS_PER_UNIT * margin))
         count = min(self._good + self._bad, _SETTLED_COUNT)
         # Newton's step for a logistic curve, whose variance is about 0.2 near the target.
-        step = 1 / (_SLOPE * 0.2 * (_SHIPPED_WEIGHT + count))
+        step = 1 / (LOG_ODDS_PER_UNIT * 0.2 * (_SHIPPED_WEIGHT + count))
         if verdict.acceptable:
-            self._limit = min(self._limit + step * (1 - expected), max(1.0, self._shipped))
+            self._limit = min(self._limit + step * (1 - expected), 1.0)
             self._good += 1
             self.run = 0
         elif verdict.thumb:

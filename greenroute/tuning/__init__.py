@@ -1,0 +1,1 @@
+"""Limits and check thresholds as the store's verdicts leave them; see docs/tuning.md."""

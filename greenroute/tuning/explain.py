@@ -1,0 +1,61 @@
+"""One task's limit, with its counts and the reason that it stands where it does."""
+
+from collections.abc import Mapping
+
+from greenroute.routing.feedback import HALF_LIFE_DAYS, Standing
+from greenroute.routing.types import Task
+from greenroute.store.records import Source
+from greenroute.tuning.choices import Choices
+from greenroute.tuning.views import LimitView, Point
+
+# A shorter run moves a limit no more than as many separate thumbs-down would.
+_NOTABLE_RUN = 5
+
+
+def limit_view(
+    task: Task,
+    shipped: float,
+    standing: Standing,
+    choices: Choices,
+    counts: Mapping[tuple[Source, bool], int],
+) -> LimitView:
+    up, down = counts.get((Source.THUMB, True), 0), counts.get((Source.THUMB, False), 0)
+    judged = sum(counts.values()) - up - down
+    judged_good = sum(count for (_, good), count in counts.items() if good) - up
+    tallies = [f"{up} up and {down} down"] if up or down else []
+    tallies += [f"{judged_good} of {judged} scored answers acceptable"] if judged else []
+
+    pin = choices.pins.get(task)
+    if task in (Task.IMAGE, Task.UNKNOWN):
+        why = "Not used: these requests fail an earlier check."
+    elif pin is not None:
+        why = f"Pinned; unpinned, it would be {standing.limit:.2f}."
+    elif tallies:
+        why = _why_moved(shipped, standing, "; ".join(tallies))
+    elif reset := choices.resets.get(task):
+        why = f"The shipped limit: no verdicts since it was reset on {reset:%Y-%m-%d}."
+    else:
+        why = "The shipped limit: no verdicts yet."
+    return LimitView(
+        limit=standing.limit if pin is None else pin,
+        shipped=shipped,
+        up=up,
+        down=down,
+        judged=judged,
+        pinned=pin is not None,
+        why=why,
+        history=tuple(Point(day, limit) for day, limit in sorted(standing.history.items())),
+    )
+
+
+def _why_moved(shipped: float, standing: Standing, tallies: str) -> str:
+    if standing.limit == shipped:
+        return f"At the shipped limit after {tallies}."
+    if standing.limit > shipped:
+        return f"Raised by {tallies}."
+    if standing.run < _NOTABLE_RUN:
+        return f"Lowered by {tallies}."
+    return (
+        f"Lowered by {standing.run} thumbs-down in a row; "
+        f"it comes half way back every {HALF_LIFE_DAYS} days."
+    )

@@ -1,0 +1,108 @@
+"""Every model's limits at one moment, and how they are read from the store."""
+
+from datetime import UTC, date
+
+from msgspec import Struct
+
+from greenroute.quality.profile import CheckProfile
+from greenroute.routing.feedback import WINDOW, Evidence, Standing, tune_limit
+from greenroute.routing.limits import shipped_limits
+from greenroute.routing.types import LocalModel, Task
+from greenroute.store import Store
+from greenroute.store.records import Source, Verdict
+from greenroute.tuning.choices import STATE_KEY, Choices, fitted_profile
+
+
+class _Window(Struct, frozen=True):
+    """One task's newest verdicts. It passes from table to table, sums and all, until they change."""
+
+    verdicts: tuple[Verdict, ...] = ()
+    # By scorer and shipped limit.
+    standings: dict[tuple[str, float], Standing] = {}
+
+
+class Table:
+    """Never changed once built, so readers need no lock. Only `refreshed` does any I/O."""
+
+    def __init__(self, target: float, day: date, revision: int = -1) -> None:
+        self._target = target
+        self._day = day
+        self._revision = revision
+        self._choices: dict[str, Choices] = {}
+        self._windows: dict[tuple[str, Task], _Window] = {}
+        self._limits: dict[tuple[str, float, str], dict[Task, float]] = {}
+        self._profiles: dict[tuple[str, float], CheckProfile] = {}
+
+    def refreshed(self, store: Store, today: date) -> "Table":
+        """The table as the store has it now, reading again only the tasks that have changed."""
+        # Read first: a write that lands during the reads below is then seen again next time.
+        revision = store.revision()
+        if (revision, today) == (self._revision, self._day):
+            return self
+        table = Table(self._target, today, revision)
+        table._choices = store.state.get(STATE_KEY, dict[str, Choices]) or {}
+        changed = store.verdicts.changed(max(self._revision, 0))
+        for key in changed | self._windows.keys():
+            name, task = key
+            since = table.choices(name).resets.get(task)
+            if key in changed or since != self.choices(name).resets.get(task):
+                newest = store.verdicts.newest(name, task, WINDOW, since)
+                table._windows[key] = _Window(_one_per_answer(newest))
+            elif today != self._day:
+                table._windows[key] = _Window(self._windows[key].verdicts)
+            else:
+                table._windows[key] = self._windows[key]
+        return table
+
+    def choices(self, model_name: str) -> Choices:
+        return self._choices.get(model_name) or Choices()
+
+    def verdicts(self, model_name: str, task: Task) -> tuple[Verdict, ...]:
+        return self._window(model_name, task).verdicts
+
+    def limits(self, model: LocalModel, scorer: str) -> dict[Task, float]:
+        key = (model.name, model.params_b, scorer)
+        if key not in self._limits:
+            tuned = {task: s.limit for task, s in self.standings(model, scorer).items()}
+            self._limits[key] = tuned | self.choices(model.name).pins
+        return self._limits[key]
+
+    def standings(self, model: LocalModel, scorer: str) -> dict[Task, Standing]:
+        """Where the verdicts alone put each limit."""
+        standings = {}
+        for task, shipped in shipped_limits(model.params_b).items():
+            window = self._window(model.name, task)
+            if (scorer, shipped) not in window.standings:
+                evidence = [_evidence(verdict, scorer) for verdict in window.verdicts]
+                standing = tune_limit(shipped, evidence, self._day, self._target)
+                window.standings[scorer, shipped] = standing
+            standings[task] = window.standings[scorer, shipped]
+        return standings
+
+    def profile(self, model: LocalModel) -> CheckProfile:
+        key = (model.name, model.params_b)
+        if key not in self._profiles:
+            self._profiles[key] = fitted_profile(model, self.choices(model.name).fits[-1])
+        return self._profiles[key]
+
+    def _window(self, model_name: str, task: Task) -> _Window:
+        return self._windows.get((model_name, task)) or _Window()
+
+
+def _one_per_answer(verdicts: list[Verdict]) -> tuple[Verdict, ...]:
+    """The person's thumb where there is one, or else the newest score."""
+    chosen = {verdict.key: verdict for verdict in verdicts}
+    chosen |= {verdict.key: verdict for verdict in verdicts if verdict.source is Source.THUMB}
+    return tuple(verdict for verdict in verdicts if chosen[verdict.key] is verdict)
+
+
+def _evidence(verdict: Verdict, scorer: str) -> Evidence:
+    # The learned scorer may have been out of use then; the rules share its scale.
+    complexity, _ = verdict.scorers.get(scorer) or verdict.scorers["rules"]
+    return Evidence(
+        day=verdict.created_at.astimezone(UTC).date(),
+        complexity=complexity,
+        acceptable=bool(verdict.acceptable),
+        thumb=verdict.source is Source.THUMB,
+        discarded=verdict.discarded,
+    )
