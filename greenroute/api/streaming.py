@@ -1,7 +1,7 @@
 """Sending an answer as it comes, and stopping the work when its client has left."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Callable
+from collections.abc import AsyncGenerator, Callable, Sequence
 from contextlib import aclosing
 from types import TracebackType
 
@@ -67,7 +67,7 @@ class Streamed(Response):
     """Sends each frame as it is yielded, and closes `frames` if the client leaves.
 
     The status waits for the first frame, so an error before it is an ordinary error response, and
-    `raw_headers` may grow until then. A later error ends the stream with `error_frame(error)`.
+    `late_headers` may grow until then. A later error ends the stream with `error_frame(error)`.
     """
 
     def __init__(
@@ -75,6 +75,7 @@ class Streamed(Response):
         frames: AsyncGenerator[bytes, None],
         media_type: str,
         error_frame: Callable[[GreenRouteError], bytes],
+        late_headers: Sequence[tuple[bytes, bytes]] = (),
     ) -> None:
         self.status_code = 200
         self.background = None
@@ -85,6 +86,7 @@ class Streamed(Response):
         ]
         self._frames = frames
         self._error_frame = error_frame
+        self._late_headers = late_headers
         self._started = False
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -111,5 +113,6 @@ class Streamed(Response):
     async def _send(self, send: Send, body: bytes, more: bool) -> None:
         if not self._started:
             self._started = True
-            await send({"type": "http.response.start", "status": 200, "headers": self.raw_headers})
+            headers = [*self.raw_headers, *self._late_headers]
+            await send({"type": "http.response.start", "status": 200, "headers": headers})
         await send({"type": "http.response.body", "body": body, "more_body": more})
