@@ -1,10 +1,8 @@
 """One task's limit, with its counts and the reason that it stands where it does."""
 
-from collections.abc import Mapping
-
 from greenroute.routing.feedback import HALF_LIFE_DAYS, Standing
 from greenroute.routing.types import Task
-from greenroute.store.records import Source
+from greenroute.store.records import VerdictCounts
 from greenroute.tuning.choices import Choices
 from greenroute.tuning.views import LimitView, Point
 
@@ -17,13 +15,11 @@ def limit_view(
     shipped: float,
     standing: Standing,
     choices: Choices,
-    counts: Mapping[tuple[Source, bool], int],
+    counts: VerdictCounts,
 ) -> LimitView:
-    up, down = counts.get((Source.THUMB, True), 0), counts.get((Source.THUMB, False), 0)
-    judged = sum(counts.values()) - up - down
-    judged_good = sum(count for (_, good), count in counts.items() if good) - up
+    up, down, judged = counts.up, counts.down, counts.judged
     tallies = [f"{up} up and {down} down"] if up or down else []
-    tallies += [f"{judged_good} of {judged} scored answers acceptable"] if judged else []
+    tallies += [f"{judged} scored answer{'s' * (judged > 1)}"] if judged else []
 
     pin = choices.pins.get(task)
     if task in (Task.IMAGE, Task.UNKNOWN):
@@ -31,7 +27,7 @@ def limit_view(
     elif pin is not None:
         why = f"Pinned; unpinned, it would be {standing.limit:.2f}."
     elif tallies:
-        why = _why_moved(shipped, standing, "; ".join(tallies))
+        why = _why_moved(shipped, standing, ", with ".join(tallies))
     elif reset := choices.resets.get(task):
         why = f"The shipped limit: no verdicts since it was reset on {reset:%Y-%m-%d}."
     else:

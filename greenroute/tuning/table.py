@@ -14,7 +14,7 @@ from greenroute.tuning.choices import STATE_KEY, Choices, fitted_profile
 
 
 class _Window(Struct, frozen=True):
-    """One task's newest verdicts. It passes from table to table, sums and all, until they change."""
+    """One task's newest verdicts, handed from table to table until they change."""
 
     verdicts: tuple[Verdict, ...] = ()
     # By scorer and shipped limit.
@@ -46,7 +46,7 @@ class Table:
             name, task = key
             since = table.choices(name).resets.get(task)
             if key in changed or since != self.choices(name).resets.get(task):
-                newest = store.verdicts.newest(name, task, WINDOW, since)
+                newest = store.verdicts.recent(name, task, WINDOW, since)
                 table._windows[key] = _Window(_one_per_answer(newest))
             elif today != self._day:
                 table._windows[key] = _Window(self._windows[key].verdicts)
