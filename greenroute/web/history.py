@@ -45,7 +45,8 @@ class Question(Struct, frozen=True, kw_only=True):
         if self.private_turns == "send":
             return set()
         shared = max((i for i, turn in enumerate(self.history) if turn.shared), default=0)
-        return {i for i, turn in enumerate(self.history) if turn.local_only and i >= shared}
+        since = enumerate(self.history[shared:], shared)
+        return {i for i, turn in since if turn.local_only and turn.answer}
 
     @property
     def private_history(self) -> bool:

@@ -1,4 +1,4 @@
-"""A turn of the web chat: built from the pipeline's events, shown, and saved with secrets masked."""
+"""A turn of the web chat: built from the pipeline's events, shown, and masked for saving."""
 
 from base64 import b64encode
 from collections.abc import Callable
@@ -15,7 +15,7 @@ from greenroute.web.history import Id, Mode, Question
 
 _TITLE_CHARACTERS = 60
 # The fields of a turn's details that can quote a prompt or an answer.
-_FREE_TEXT = {"draft", "replaced", "error", "notice", "reason", "reasons"}
+_FREE_TEXT = {"replaced", "error", "notice", "reason", "reasons"}
 
 
 class Ask(Question, frozen=True, kw_only=True):
@@ -35,8 +35,7 @@ class Details(Struct, kw_only=True, omit_defaults=True):
     model: str | None = None
     finish: Finish | None = None
     report: dict[str, Any] | None = None
-    # A local answer that was replaced, and why.
-    draft: str | None = None
+    # Why the draft was replaced.
     replaced: str | None = None
     error: str | None = None
     stopped: bool = False
@@ -57,6 +56,7 @@ class TurnRecorder:
         )
         self.outcome: Outcome | None = None
         self._pieces: list[str] = []
+        self._draft: str | None = None
         self._details = Details(mode=ask.mode, stopped=True, forgotten=forgotten)
 
     @property
@@ -72,7 +72,7 @@ class TurnRecorder:
                 self._pieces.append(text)
             case Discarded(reason):
                 if self._pieces and details.side is Side.LOCAL:
-                    details.draft, details.replaced = "".join(self._pieces), reason
+                    self._draft, details.replaced = "".join(self._pieces), reason
                 self._pieces.clear()
             case Done(outcome):
                 self._finish(outcome)
@@ -85,6 +85,7 @@ class TurnRecorder:
             id=self._ask.turn_id,
             prompt=self._ask.prompt,
             answer="".join(self._pieces),
+            draft=self._draft,
             request_id=self.outcome.id if self.outcome else None,
             local_only=self.local_only,
             details=msgspec.to_builtins(self._details),
@@ -97,28 +98,26 @@ class TurnRecorder:
         details.stopped = False
         details.finish = outcome.answer.finish
         details.report = outcome.report()
-        details.draft = outcome.draft
+        self._draft = outcome.draft
         if outcome.served_by is Side.CLOUD:
             details.shared = ask.private_turns == "send"
             if ask.draft:
-                details.draft, details.replaced = ask.draft, "You asked the cloud instead."
+                self._draft, details.replaced = ask.draft, "You asked the cloud instead."
 
 
 def shown(turn: Turn, images: tuple[Image, ...] = ()) -> dict[str, Any]:
     """A turn as the page holds it. New images come with it; saved ones are fetched by their id."""
     inline = [f"data:{image.mime_type};base64,{b64encode(image.data).decode()}" for image in images]
-    return (
-        {"draft": None}
-        | turn.details
-        | {
-            "id": turn.id,
-            "prompt": turn.prompt,
-            "answer": turn.answer,
-            "local_only": turn.local_only,
-            "rating": turn.rating,
-            "images": inline or turn.image_ids,
-        }
-    )
+    return {
+        **turn.details,
+        "id": turn.id,
+        "prompt": turn.prompt,
+        "answer": turn.answer,
+        "draft": turn.draft,
+        "local_only": turn.local_only,
+        "rating": turn.rating,
+        "images": inline or turn.image_ids,
+    }
 
 
 def masked(turn: Turn, mask: Callable[[str], str]) -> Turn:
@@ -130,7 +129,11 @@ def masked(turn: Turn, mask: Callable[[str], str]) -> Turn:
         return mask(value) if free_text and isinstance(value, str) else value
 
     return msgspec.structs.replace(
-        turn, prompt=mask(turn.prompt), answer=mask(turn.answer), details=visit(turn.details)
+        turn,
+        prompt=mask(turn.prompt),
+        answer=mask(turn.answer),
+        draft=turn.draft and mask(turn.draft),
+        details=visit(turn.details),
     )
 
 

@@ -22,8 +22,11 @@ export function choose(title, content, choices) {
   });
 }
 
-export function toast(error) {
-  const message = note("bad", error.message);
+function flash(tone, text) {
+  const message = note(tone, text);
   byId("toasts").replaceChildren(message);
   setTimeout(() => message.remove(), 7000);
 }
+
+export const toast = (error) => flash("bad", error.message);
+export const confirmation = (text) => flash("local", text);

@@ -17,7 +17,7 @@ export function el(selector, ...content) {
 
 /** Replace a node's children. Falsy ones are skipped, so `condition && child` works. */
 export function fill(node, ...children) {
-  node.replaceChildren(...children.flat().filter(Boolean));
+  node.replaceChildren(...children.flat(2).filter(Boolean));
   return node;
 }
 

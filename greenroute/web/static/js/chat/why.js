@@ -5,6 +5,7 @@ import { MEASURES, SIDES, count, score, seconds, signed, taskName, words } from 
 import { sentence } from "../markdown.js";
 
 const ENDINGS = { delivered: "delivered", doubted: "doubted and replaced", failed: "failed", cancelled: "stopped" };
+const BOUNDS = { battery: "≥ ", input_length: "≤ ", complexity: "≤ ", memory: "≥ " };
 
 function reading(id, value) {
   if (value === null) return "–";
@@ -23,11 +24,11 @@ function parts(list) {
   return el("dl.parts", list.map(({ name, value }) => el("div", el("dt", words(name)), el("dd", signed(value)))));
 }
 
-function checks({ checks, override }) {
+function checks({ checks, override, task }) {
   const rows = checks.map(({ id, passed, value, threshold }) => [
     words(id),
-    reading(id, value),
-    reading(id, threshold),
+    value === task ? taskName(task) : reading(id, value),
+    (typeof threshold === "number" ? BOUNDS[id] : "") + reading(id, threshold),
     verdict(passed, passed ? "Passed" : "Failed"),
   ]);
   return el(
