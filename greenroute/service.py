@@ -31,9 +31,9 @@ class Service:
         self.settings = settings
         self.gate = Gate(settings)
         self.store = Store(settings)
-        self.tuner = Tuner(self.store, settings)
         self.meter = PowerMeter(settings)
         self.local = LocalEngine(settings, log.info)
+        self.tuner = Tuner(self.store, settings, self.local.find)
         self.cloud = Cloud(settings, self.gate, self.store)
         learned, self.scorer_problem = load_learned(settings.home)
         self.scorers = {scorer.name: scorer for scorer in (RULES, learned)}
@@ -94,6 +94,8 @@ class Service:
     async def _answer(
         self, request: ChatRequest, caller: Caller, emit: Callable[[Event], None]
     ) -> Outcome:
+        tool_loops = self._planner.tool_loops
+        request = tool_loops.with_signatures(request)
         plan = await self._planner.plan(request, caller)
         exchange = Exchange(self._planner, request, caller, plan, emit)
         try:
@@ -105,7 +107,7 @@ class Service:
                 for observe in self.observers:
                     observe(outcome)
         if outcome.served_by and outcome.answer.tool_calls:
-            self._planner.tool_loops.remember(outcome.answer.tool_calls, outcome.served_by)
+            tool_loops.remember(request.prompt, outcome.answer.tool_calls, outcome.served_by)
         return outcome
 
 
@@ -124,6 +126,7 @@ async def open_service(settings: Settings, *, wait: bool = False) -> AsyncIterat
         stack.callback(service.meter.close)
         service.meter.start()
         stack.push_async_callback(service.cloud.close)
+        await service.cloud.read_budget()
         stack.push_async_callback(service.local.close)
         await service.local.start()
         stack.push_async_callback(service.drain)

@@ -4,7 +4,7 @@ import asyncio
 import importlib
 from collections import defaultdict
 from collections.abc import AsyncGenerator
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from datetime import UTC, date, datetime
 
 from greenroute.chat import Answer, ChatRequest
@@ -29,7 +29,7 @@ class Cloud:
 
     @property
     def budget_spent(self) -> bool:
-        return self._settings.daily_cloud_budget == 0 or self._budget_spent_on == _today()
+        return self._budget_spent_on is not None and self._budget_spent_on == _today()
 
     def unavailable(self, model: str | None = None, *, last_resort: bool = False) -> str | None:
         """Why the cloud can't be used now. As a last resort, a recent outage is worth a try."""
@@ -70,6 +70,15 @@ class Cloud:
             self._provider = self._provider or gemini.GeminiProvider(self._settings)
         return self._provider
 
+    async def read_budget(self) -> None:
+        """Learn whether today's budget is spent, by this process or any other."""
+        budget = self._settings.daily_cloud_budget
+        if budget is None:
+            return
+        with suppress(StoreError):  # spending reports it
+            if await asyncio.to_thread(self._store.cloud_calls_today) >= budget:
+                self._budget_spent_on = _today()
+
     async def close(self) -> None:
         if self._provider:
             await self._provider.close()
@@ -79,12 +88,12 @@ class Cloud:
         if budget is None:
             return
         try:
-            left = await asyncio.to_thread(self._store.spend_cloud_call, budget)
+            granted = await asyncio.to_thread(self._store.spend_cloud_call, budget)
         except StoreError as error:
             message = f"The cloud budget can't be counted, so nothing is spent. {error}"
             raise BackendError(Fault.REJECTED, message) from error
-        if not left:
-            self._budget_spent_on = _today()
+        await self.read_budget()
+        if not granted:
             raise BackendError(Fault.QUOTA, self._budget_message())
 
     def _budget_message(self) -> str:

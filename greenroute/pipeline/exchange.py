@@ -1,7 +1,6 @@
 """One request's attempts, in order, until an answer stands or both sides have failed."""
 
 import asyncio
-import secrets
 from collections.abc import Callable
 from contextlib import aclosing
 from datetime import UTC, datetime
@@ -9,7 +8,7 @@ from time import monotonic
 
 from msgspec import structs
 
-from greenroute.chat import Answer, ChatRequest, Side
+from greenroute.chat import Answer, ChatRequest, Finish, Side
 from greenroute.errors import BackendError, Fault, KeptPrivate, NoAnswer
 from greenroute.footprint.accounting import CLOUD_CALL, NOTHING
 from greenroute.pipeline.caveats import cloud_caveats, local_caveats
@@ -28,6 +27,7 @@ from greenroute.pipeline.planning import Plan, Planner, queue_reason
 from greenroute.providers.answers import AnswerBuilder
 from greenroute.providers.protocol import Text
 from greenroute.quality.types import AnswerCheck
+from greenroute.store.ids import new_request_id
 
 
 class Exchange:
@@ -46,14 +46,14 @@ class Exchange:
         self._emit = emit
         self._created_at = datetime.now(UTC)
         self._began = monotonic()
-        # Ids sort by time, which keeps the log's index compact.
-        self._id = f"chatcmpl-{int(self._created_at.timestamp() * 1000):011x}{secrets.token_hex(8)}"
+        self._id = new_request_id()
         self._attempts: list[Attempt] = []
         self._causes: dict[Side, str] = {}
         self._notices = [plan.notice] if plan.notice else []
         self._verdict: AnswerCheck | None = None
         self._draft: str | None = None
         self._served: tuple[Side | None, str, Answer] = (None, "", Answer())
+        self._cloud_finish: Finish | None = None
         self._error: str | None = None
 
     async def run(self) -> None:
@@ -96,7 +96,13 @@ class Exchange:
         if await self._ask_cloud():
             return True
         self._notices = [f"The local model answered instead. {self._causes[Side.CLOUD]}"]
-        await self._ask_local(replaceable=False)
+        if not await self._ask_local(replaceable=False) and self._cloud_finish in _WHY_EMPTY:
+            # Not an outage, so the client gets the finish reason rather than an error to retry.
+            model, why = self._plan.cloud_model, self._causes[Side.CLOUD]
+            self._notices = [f"{why} {self._causes[Side.LOCAL]}"]
+            self._emit(Started(Side.CLOUD, model))
+            self._emit(Text(why))
+            self._served = (Side.CLOUD, model, Answer(why, self._cloud_finish))
         return self._served[0] is not None
 
     async def _local_then_cloud(self) -> bool:
@@ -220,6 +226,7 @@ class Exchange:
                     self._emit(chunk)
                 built.add(chunk)
         answer = built.answer()
+        self._cloud_finish = answer.finish
         if _is_empty(answer):
             why = _WHY_EMPTY.get(answer.finish or "", "gave an empty answer")
             raise BackendError(Fault.REJECTED, f"{model} {why}.")

@@ -86,16 +86,15 @@ class LocalAttempt:
         provider = self._planner.local.engine.provider
         async with aclosing(provider.stream(self._request, self._plan.model.name)) as chunks:
             async for chunk in chunks:
-                first = not self.built.pieces
-                self.built.add(chunk)
-                if not isinstance(chunk, Text):
-                    continue
-                if first:
-                    self._begin_text()
-                elif self.shown:
-                    self._emit(chunk)
-                if self._has_gone_wrong():
+                # Looking only when more text comes spares an answer that has already ended.
+                if isinstance(chunk, Text) and self._has_gone_wrong():
                     return
+                self.built.add(chunk)
+                if isinstance(chunk, Text):
+                    if self.shown:
+                        self._emit(chunk)
+                    elif len(self.built.pieces) == 1:
+                        self._begin_text()
 
     def _begin_text(self) -> None:
         self._ticket.begin()

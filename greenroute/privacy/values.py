@@ -6,7 +6,7 @@ Spans = list[tuple[int, int]]
 
 _QUOTES = "\\\"'`“”"
 _PLACEHOLDER = re.compile(
-    r"^[<{\[%]|^\$[{(]|^\$(?:(?-i:[A-Z_]+)$|_|pass)|^(?:your|my|the)[_ -]|[_ -]here$|^[x*.•…_-]+$|x{8}"
+    r"^[<{\[%]|^\$(?:[{(_]|(?-i:[A-Z_]+)$|pass)|^(?:your|my|the)[_ -]|[_ -]here$|^[x*.•…_-]+$|x{8}"
     r"|^(?:pass(?:word)?|pwd|redacted|placeholder)$",
     re.IGNORECASE,
 )
