@@ -21,6 +21,7 @@ from greenroute.store.tables import CONVERSATIONS, IMAGES, TURNS, VERDICTS
 from greenroute.store.verdicts import thumb_on
 
 _STANDING = CONVERSATIONS.c.title.is_not(None)
+_HEADS = select(CONVERSATIONS.c["id", "title", "created_at", "updated_at"]).where(_STANDING)
 _SNIPPET_MARGIN = 50
 
 
@@ -38,7 +39,7 @@ class Conversations:
 
     def find(self, query: str = "", limit: int = 100, offset: int = 0) -> list[Conversation]:
         """The conversations whose title or text holds `query` in any case, last used first."""
-        newest = select(CONVERSATIONS).where(_STANDING).order_by(CONVERSATIONS.c.updated_at.desc())
+        newest = _HEADS.order_by(CONVERSATIONS.c.updated_at.desc())
         with self._database.read() as connection:
             if not query.strip():
                 page = connection.execute(newest.limit(limit).offset(offset))
@@ -56,7 +57,7 @@ class Conversations:
             .where(TURNS.c.conversation_id == conversation_id)
             .order_by(TURNS.c.seq)
         )
-        head = select(CONVERSATIONS).where(CONVERSATIONS.c.id == conversation_id, _STANDING)
+        head = _HEADS.where(CONVERSATIONS.c.id == conversation_id)
         with self._database.read() as connection:
             row = connection.execute(head).first()
             if row is None:
@@ -77,20 +78,20 @@ class Conversations:
             return turn
         now = datetime.now(UTC)
         turn = replace(turn, image_ids=tuple(secrets.token_hex(12) for _ in images))
-        head = {"id": conversation_id, "title": to_json(title), "created_at": now}
-        start = self._database.insert(CONVERSATIONS).on_conflict_do_nothing()
+        padding = {"padding": self._database.padding}
         key = {"conversation_id": conversation_id, "id": turn.id}
         row = {"created_at": now, "request_id": turn.request_id, "turn": to_json(turn)}
         with self._database.write() as connection:
-            connection.execute(start, head | {"updated_at": now})
+            self._start(connection, conversation_id, title, now)
             _change(connection, conversation_id, updated_at=now)
             # A replacement takes the old turn's place in the order.
             seq = connection.scalar(delete(TURNS).filter_by(**key).returning(TURNS.c.seq))
             place = {} if seq is None else {"seq": seq}
-            seq = connection.scalar(insert(TURNS).returning(TURNS.c.seq), key | row | place)
+            values = key | row | place | padding
+            seq = connection.scalar(insert(TURNS).returning(TURNS.c.seq), values)
             for image_id, image in zip(turn.image_ids, images, strict=True):
                 picture = {"id": image_id, "mime_type": image.mime_type, "data": image.data}
-                connection.execute(insert(IMAGES), picture | {"turn_seq": seq})
+                connection.execute(insert(IMAGES), picture | padding | {"turn_seq": seq})
         return turn
 
     def image(self, image_id: str) -> Image:
@@ -106,12 +107,32 @@ class Conversations:
             _change(connection, conversation_id, title=to_json(title))
 
     def delete(self, conversation_id: str) -> None:
-        """Remove its text and images for good, from the log too. Figures and verdicts stay."""
+        """Remove its text and images for good, from the log too. Figures and verdicts stay.
+
+        The id need not have been saved: its first answer may still be on its way.
+        """
+        now = datetime.now(UTC)
         with self._database.write() as connection:
-            _change(connection, conversation_id, title=None, updated_at=datetime.now(UTC))
+            self._start(connection, conversation_id, "", now)
+            blank = {"title": None, "padding": b"", "updated_at": now}
+            connection.execute(update(CONVERSATIONS).filter_by(id=conversation_id), blank)
             connection.execute(delete(TURNS).where(TURNS.c.conversation_id == conversation_id))
             erase_text(connection, conversation_id)
         self._database.forget_deleted()
+
+    def _start(
+        self, connection: Connection, conversation_id: str, title: str, now: datetime
+    ) -> None:
+        connection.execute(
+            self._database.insert(CONVERSATIONS).on_conflict_do_nothing(),
+            {
+                "id": conversation_id,
+                "created_at": now,
+                "updated_at": now,
+                "padding": self._database.padding,
+                "title": to_json(title),
+            },
+        )
 
 
 def deleted_among(connection: Connection, conversation_ids: Iterable[str]) -> list[str]:

@@ -44,6 +44,9 @@ class Database:
         self.file = Path(url.database) if self.dialect == "sqlite" and url.database else None
         # Never the URL, which may hold a password.
         self.name = str(self.file or f"{url.database} on {url.host or 'this machine'}")
+        # When SQLite rearranges a page it can leave stale copies of a row's first 4 kB, which even
+        # `secure_delete` misses. What lies further in is never copied, and is zeroed on deletion.
+        self.padding = bytes(4096 if self.file else 0)
         try:
             # Parameters are users' text, which must stay out of tracebacks.
             self.engine = create_engine(url, hide_parameters=True, pool_pre_ping=not self.file)

@@ -49,7 +49,8 @@ def erase_text(connection: Connection, conversation_id: str) -> None:
         REQUESTS.c.conversation_id == conversation_id, REQUESTS.c.messages.is_not(None)
     )
     for seq, stored in connection.execute(with_text).all():
-        stripped = {"outcome": to_json(_without_text(_outcome(stored))), "messages": None}
+        outcome = to_json(_without_text(_outcome(stored)))
+        stripped = {"padding": b"", "outcome": outcome, "messages": None}
         connection.execute(update(REQUESTS).where(REQUESTS.c.seq == seq), stripped)
 
 

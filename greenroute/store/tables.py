@@ -1,4 +1,7 @@
-"""The tables. A change here needs a migration; a test compares the two."""
+"""The tables. A change here needs a migration; a test compares the two.
+
+A `padding` column comes before whatever may have to be erased; see `Database.padding`.
+"""
 
 from datetime import date, datetime
 
@@ -33,6 +36,7 @@ class RequestRow(SQLModel, table=True):
     served_by: str | None = Field(sa_type=Text)
     tried_local: bool
     background: bool
+    padding: bytes
     # JSON: the signals, decision, attempts, answer and footprint.
     outcome: str = Field(sa_type=Text)
     # JSON, or NULL where no text is kept.
@@ -126,6 +130,7 @@ class ConversationRow(SQLModel, table=True):
     id: str = Field(primary_key=True, sa_type=Name)
     created_at: datetime
     updated_at: datetime = Field(index=True)
+    padding: bytes
     # JSON. NULL marks a deleted conversation, so that a request still under way leaves no text.
     title: str | None = Field(sa_type=Text)
 
@@ -139,6 +144,7 @@ class TurnRow(SQLModel, table=True):
     id: str = Field(sa_type=Name)
     created_at: datetime = Field(index=True)
     request_id: str | None = Field(sa_type=Name)
+    padding: bytes
     # JSON.
     turn: str = Field(sa_type=Text)
 
@@ -149,6 +155,7 @@ class ImageRow(SQLModel, table=True):
     id: str = Field(primary_key=True, sa_type=Name)
     turn_seq: int = Field(sa_type=_Serial, foreign_key="turns.seq", ondelete="CASCADE", index=True)
     mime_type: str = Field(sa_type=Name)
+    padding: bytes
     data: bytes
 
 

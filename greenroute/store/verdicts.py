@@ -89,9 +89,9 @@ class Verdicts:
 
     def changed(self, after_revision: int) -> set[tuple[str, Task]]:
         """The models and tasks whose verdicts have changed since that revision."""
-        query = select(VERDICTS.c.model, VERDICTS.c.task).where(
-            VERDICTS.c.revision > after_revision
-        )
+        query = select(VERDICTS.c.model, VERDICTS.c.task).distinct()
+        if after_revision:  # without this condition, it reads an index alone
+            query = query.where(VERDICTS.c.revision > after_revision)
         with self._database.read() as connection:
             return {(model, Task(task)) for model, task in connection.execute(query)}
 

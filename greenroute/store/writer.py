@@ -88,7 +88,8 @@ class LogWriter:
             self._flush_lock.release()
 
     def _write(self, batch: list[_Entry]) -> None:
-        rows = [entry.row for entry in batch]
+        padding = self._database.padding
+        rows = [e.row | {"padding": padding if e.row["conversation_id"] else b""} for e in batch]
         conversations = {row["conversation_id"] for row in rows} - {None}
         with self._database.write() as connection:
             deleted = deleted_among(connection, conversations) if conversations else []

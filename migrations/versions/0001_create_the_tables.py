@@ -14,6 +14,7 @@ def upgrade() -> None:
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("created_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=False),
         sa.Column("updated_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=False),
+        sa.Column("padding", sa.LargeBinary(), nullable=False),
         sa.Column("title", sa.Text(), nullable=True),
         sa.PrimaryKeyConstraint("id"),
     )
@@ -72,6 +73,7 @@ def upgrade() -> None:
         sa.Column("served_by", sa.Text(), nullable=True),
         sa.Column("tried_local", sa.Boolean(), nullable=False),
         sa.Column("background", sa.Boolean(), nullable=False),
+        sa.Column("padding", sa.LargeBinary(), nullable=False),
         sa.Column("outcome", sa.Text(), nullable=False),
         sa.Column("messages", sa.Text(), nullable=True),
         sa.PrimaryKeyConstraint("seq"),
@@ -120,6 +122,7 @@ def upgrade() -> None:
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("created_at", sqlmodel.sql.sqltypes.UTCDateTime(), nullable=False),
         sa.Column("request_id", sa.Text(), nullable=True),
+        sa.Column("padding", sa.LargeBinary(), nullable=False),
         sa.Column("turn", sa.Text(), nullable=False),
         sa.ForeignKeyConstraint(
             ["conversation_id"],
@@ -134,6 +137,7 @@ def upgrade() -> None:
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("turn_seq", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("mime_type", sa.Text(), nullable=False),
+        sa.Column("padding", sa.LargeBinary(), nullable=False),
         sa.Column("data", sa.LargeBinary(), nullable=False),
         sa.ForeignKeyConstraint(["turn_seq"], ["turns.seq"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("id"),
