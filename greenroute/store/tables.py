@@ -90,6 +90,7 @@ class VerdictRow(SQLModel, table=True):
     # About a local answer to a person's own request.
     teaches: bool
     acceptable: bool | None
+    score: int | None
     # Both JSON.
     verdict: str = Field(sa_type=Text)
     signals: str = Field(sa_type=Text)

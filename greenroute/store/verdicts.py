@@ -143,6 +143,7 @@ def _row(verdict: Verdict, revision: int) -> dict[str, object]:
         "task": verdict.task.value,
         "teaches": verdict.teaches,
         "acceptable": verdict.acceptable,
+        "score": verdict.score,
         "verdict": to_json(replace(verdict, signals=None, revision=revision)),
         "signals": to_json(verdict.signals),
     }

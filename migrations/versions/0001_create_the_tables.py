@@ -104,6 +104,7 @@ def upgrade() -> None:
         sa.Column("task", sa.Text(), nullable=False),
         sa.Column("teaches", sa.Boolean(), nullable=False),
         sa.Column("acceptable", sa.Boolean(), nullable=True),
+        sa.Column("score", sa.Integer(), nullable=True),
         sa.Column("verdict", sa.Text(), nullable=False),
         sa.Column("signals", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("key", "source"),
