@@ -97,7 +97,8 @@ class Tuner:
         fit = await asyncio.to_thread(self._fit, rebuilt, model)
         if not dry_run:
             await self._choose(model, lambda choices: choices.refitted(fit))
-        return self._comparison(model, live, rebuilt, fit, applied=not dry_run)
+        tasks = self._changes(model, live, rebuilt, fitted_profile(model, fit))
+        return Retrained(model.name, not dry_run, fit.evidence if fit else 0, tasks)
 
     async def undo(self, model: LocalModel, dry_run: bool = False) -> Retrained:
         """Put back the thresholds from before the last retrain that changed them."""
@@ -108,7 +109,19 @@ class Tuner:
             raise BadInput(f"There is no retrain of {model.name} to undo.")
         if not dry_run:
             await self._choose(model, Choices.undone)
-        return self._comparison(model, live, self._table, fits[-2], applied=not dry_run)
+        fit = fits[-2]
+        tasks = self._changes(model, live, self._table, fitted_profile(model, fit))
+        return Retrained(model.name, not dry_run, fit.evidence if fit else 0, tasks)
+
+    def watch(self, model: LocalModel) -> Callable[[], Awaitable[dict[Task, TaskChange]]]:
+        """A function that says how the model's table has changed since this call."""
+        before = self._table
+
+        async def changes() -> dict[Task, TaskChange]:
+            await self.refresh()
+            return self._changes(model, before, self._table, self._table.profile(model))
+
+        return changes
 
     async def _poll(self) -> None:
         while True:
@@ -153,13 +166,12 @@ class Tuner:
         profile = fit_thresholds(evidence, shipped_profile(model), self._target)
         return Fit(profile.thresholds, profile.calibrated, len(evidence))
 
-    def _comparison(
-        self, model: LocalModel, before: Table, after: Table, fit: Fit | None, *, applied: bool
-    ) -> Retrained:
+    def _changes(
+        self, model: LocalModel, before: Table, after: Table, profile: CheckProfile
+    ) -> dict[Task, TaskChange]:
         old, new = before.limits(model, self._scorer), after.limits(model, self._scorer)
-        was, now = before.profile(model).thresholds, fitted_profile(model, fit).thresholds
-        tasks = {t: TaskChange(Change(old[t], new[t]), Change(was[t], now[t])) for t in Task}
-        return Retrained(model.name, applied, fit.evidence if fit else 0, tasks)
+        was, now = before.profile(model).thresholds, profile.thresholds
+        return {t: TaskChange(Change(old[t], new[t]), Change(was[t], now[t])) for t in Task}
 
 
 def _today() -> date:
