@@ -25,13 +25,14 @@ def check_answer(
         return AnswerCheck(True, ("No hard rule fired; there were no log-probabilities to weigh.",))
 
     doubt, parts = weigh(read_evidence(draft), signals.task, profile)
-    threshold = profile.thresholds[signals.task] if is_greedy(request) else CLEAR_DOUBT
+    greedy = is_greedy(request)
+    threshold = profile.thresholds[signals.task] if greedy else CLEAR_DOUBT
     passed = doubt <= threshold
     if passed:
         reason = f"No hard rule fired, and the doubt ({doubt:.2f}) is within {threshold:.2f}."
     else:
         reason = f"The answer is doubtful ({doubt:.2f}, over {threshold:.2f}): {_cause(parts)}."
-    return AnswerCheck(passed, (reason,), doubt=doubt, threshold=threshold, parts=parts)
+    return AnswerCheck(passed, (reason,), (), doubt, threshold, parts, greedy)
 
 
 def gone_wrong(request: ChatRequest, signals: Signals, answer: Answer) -> AnswerCheck | None:

@@ -21,6 +21,10 @@ def json_problem(text: str, schema: dict[str, Any] | None) -> str | None:
     return mismatch and f"The answer does not match the JSON Schema: {mismatch}."
 
 
+def is_schema(schema: dict[str, Any]) -> bool:
+    return _validator(msgspec.json.encode(schema)) is not None
+
+
 def schema_mismatch(value: Any, schema: dict[str, Any] | None) -> str | None:
     """Where `value` breaks `schema`. A schema that is itself broken blames no answer."""
     validator = _validator(msgspec.json.encode(schema)) if schema else None

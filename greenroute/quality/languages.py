@@ -34,7 +34,8 @@ _LANGUAGE = rf"({'|'.join([*_SCRIPT_OF, *_LATIN.split()])})\b"
 _TRANSLATE_TO = re.compile(rf"\b(?:to|into|in) {_LANGUAGE}")
 _ANSWER_IN = re.compile(
     r"\b(?:answer|reply|respond|response|write|explain|summari[sz]e)\b[^.?!\n]{0,60}?"
-    rf" (?:in|using) (?:only |entirely |the ){{0,2}}{_LANGUAGE}(?=$|[.,:;!?\n]| (?:only|language|please))"
+    rf" (?:in|using) (?:only |entirely |the ){{0,2}}{_LANGUAGE}"
+    r"(?=$|[.,:;!?\n]| (?:only|language|please))"
 )
 # Common English words that are not also common in another of these languages.
 _ENGLISH = set(
@@ -69,5 +70,5 @@ def _missed(draft: Draft, language: str) -> bool:
         return False
     if language in _SCRIPT_OF:
         return english > 0 and not re.search(f"[{_SCRIPT_OF[language]}]", draft.text)
-    talks_about_it = language.encode() in draft.vocabulary
+    talks_about_it = language.encode() in draft.vocabulary or "translat" in draft.text
     return len(draft.words) >= _FEWEST_WORDS and english >= 0.22 and not talks_about_it

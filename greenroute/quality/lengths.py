@@ -33,7 +33,8 @@ _LENGTH = re.compile(
 )
 _COUNT = re.compile(
     r"(?:^|\b(?:list|name|give(?: me)?|suggest|write(?: down)?|provide|need|recommend|brainstorm"
-    r"|generate|come up with|what are|tell me|describe|in|contain|use) )(?:the )?(?:top )?"
+    r"|generate|come up with|what are|tell me|describe) |\b(?:in|contain|use) (?=.{1,16}bullet))"
+    r"(?:the )?(?:top )?"
     rf"{_AMOUNT} (?P<what>(?:[a-z-]+ ){{0,2}}?[a-z]+s)\b"
 )
 _UNIT_WORDS = {
@@ -96,7 +97,7 @@ def missed_count(draft: Draft) -> str | None:
         # Several lists, or one among other things, can't be told from one that is too long.
         if count > wanted.high and not _is_one_list(draft):
             return None
-    elif draft.task in _LISTING_TASKS:
+    elif draft.task in _LISTING_TASKS and demands[0].start("low") > 0:
         # In prose, items can only be seen to be too few.
         count = min(len(_SEPARATOR.findall(draft.text)) + 1, max(int(wanted.low), 1))
     else:

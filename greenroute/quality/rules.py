@@ -25,7 +25,8 @@ _CANNOT = re.compile(
     r" (?:help(?! but)|assist|provide|answer|comply|fulfil|generate|create|write|do that|access"
     r"|browse|translate|summari|perform|give|offer)"
     r"|\bi (?:don't|do not) have (?:access to|(?:enough|any|that|the) information)"
-    r"|^(?:(?:i'm )?sorry, (?:but )?)?i(?: don't know| do not know|'m not sure)(?: the answer)?[.!]?$"
+    r"|^(?:(?:i'm )?sorry, (?:but )?)?"
+    r"i(?: don't know| do not know|'m not sure)(?: the answer)?[.!]?$"
 )
 _APOLOGY = ("i'm sorry", "i am sorry", "sorry", "i apologi", "unfortunately", "i'm really sorry")
 _GOES_ON = re.compile(r"however|but i can|here (?:are|is)|here's")
