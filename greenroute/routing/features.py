@@ -22,6 +22,7 @@ _CUE_TASKS = {
     "real_works": {Task.QA, Task.BRAINSTORM, Task.CLASSIFICATION},
     "general_advice": {Task.QA},
     "specialist": {Task.QA, Task.BRAINSTORM, Task.ANALYSIS},
+    "proof": {Task.MATH, Task.ANALYSIS, Task.LONG_FORM, Task.CODE},
     "higher_maths": {Task.MATH},
     "hard_code": {Task.SHORT_CODE, Task.CODE},
 }

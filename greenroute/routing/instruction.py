@@ -34,6 +34,7 @@ _REQUEST = _TEXT_WORK | {
     *("question", "explain", "produce", "command", "edit", "brainstorm", "send", "analyze"),
     *("calculate", "debug", "draw", "proof", "role_play"),
 }
+_ON_A_TEXT = frozenset({"pointer", "main_points", "brainstorm"})
 _POINTING = _TEXT_WORK | {"pointer"}
 
 
@@ -103,10 +104,11 @@ def _takes_material(head: Prompt, ends_with_colon: bool) -> bool:
     if "relay" in groups:
         return False
     if "produce" in groups or "personal" in groups:
-        return "pointer" in groups and not groups.isdisjoint(_REQUEST)
+        return not (groups.isdisjoint(_ON_A_TEXT) or groups.isdisjoint(_REQUEST))
     return (
         not groups.isdisjoint(_REQUEST)
         or "main_points" in groups
+        or "in_language" in groups
         or head.instruction.rstrip().endswith("?")
         or (ends_with_colon and "choice" in groups)
     )
@@ -123,7 +125,10 @@ def _closing_request(text: str, bare: str, at: int, head: Prompt) -> Prompt | No
         return None
     tail = _read(text, bare, at, len(text))
     if not tail.groups.isdisjoint(_TEXT_WORK):
-        return tail if _points(tail) or not is_request else None
+        is_stronger = len(tail.words) <= 25
+        return tail if is_stronger or not is_request else None
+    if "edit" in tail.groups and not is_request:
+        return tail
     is_lookup = "produce" not in tail.groups or "pointer" in tail.groups
     is_background = "personal" in head.groups and not _points(tail)
     return tail if is_lookup and not is_request and not is_background and at > 40 else None
@@ -131,7 +136,7 @@ def _closing_request(text: str, bare: str, at: int, head: Prompt) -> Prompt | No
 
 def _with_addition(head: Prompt, text: str, bare: str, at: int) -> Prompt:
     """The head, and a last block such as "Then write an essay on it" where there is one."""
-    if at <= len(head.instruction) + 2:
+    if at <= len(head.instruction):
         return head
     opening = find_groups(words(bare[at : at + 24]))
     follows_material = at > len(head.instruction) + 40

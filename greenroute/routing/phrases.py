@@ -82,7 +82,7 @@ def find_groups(words: list[str]) -> set[str]:
     """The groups that these words use. "A poem about essays" has the object `verse` alone."""
     found: set[str] = set()
     objects: set[str] = set()
-    opens_at = resume_at = 0
+    opens_at = resume_at = object_at = 0
     in_subject = False
     for at, word in enumerate(words):
         if at < resume_at or not (word in _ANYWHERE or at == opens_at):
@@ -93,17 +93,20 @@ def find_groups(words: list[str]) -> set[str]:
             resume_at = end
         # "Can you" is a lead, not a question; "hi" is a lead and a greeting too.
         if at == opens_at and resume_at <= at + 1:
-            groups = groups | _longest(_OPENING, words, at)[0].groups
+            opener, opener_end = _longest(_OPENING, words, at)
+            groups = groups | opener.groups
+            if "produce" in opener.groups:
+                end = opener_end
         if "lead" in groups:
             opens_at = end
             in_subject = in_subject or (word == "." and bool(objects))
         if "produce" in groups:
             if "produce" not in found:
                 objects.clear()  # what came before the verb was background
-            in_subject = False
+            in_subject, object_at = False, end
         if not in_subject:
             objects |= node.objects
-            in_subject = "subject" in groups and not node.objects
+            in_subject = "subject" in groups and at >= object_at and not node.objects
         found |= groups
     return found | objects
 

@@ -77,7 +77,8 @@ def _read_turn(text: str) -> _Turn:
     if 0 < len(prompt.material) < 300:
         numbers += count_numbers(words(prompt.material))
     facts = facts_of(prompt, numbers)
-    length = requested_words(prompt)
+    # In a question, "112 pages" is a fact and not a length to write.
+    length = 0 if "quantity" in facts and "wanted" not in facts else requested_words(prompt)
     if length >= _LONG_ANSWER_WORDS:
         facts.add("long_answer")
     task = pick_task(facts)

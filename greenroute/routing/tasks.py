@@ -22,11 +22,11 @@ _GLANCE = 240
 _OPERATOR = re.compile(r"[-+*/^=(){}]")
 _SUMS = re.compile(r"[\d)] ?[+*^] ?[\d(]|\d [-/] \d|^\d{1,9}[-/]\d{1,9}\W{0,3}$")
 _ALGEBRA = re.compile(r"(?<![A-Za-z])[a-z]\)? ?(?:\^|[-+*/] ?\w{1,4} ?=|= ?-?\d)")
-_CALL = re.compile(r"\((?<=\w\()(?:\)|(?<=\w\w\()[\w\"' ,]{2,20}\))")
+_CALL = re.compile(r"\((?<=\w\()(?:\)|(?<=[a-z][a-z]\()(?!e?s\))[a-z_\d\"' ,]{1,20}\))")
 _CODE_MARKS = (
     "def ",
-    "();",
-    ");",
+    "return ",
+    ");\n",
     " = ",
     "==",
     "=>",
@@ -37,7 +37,7 @@ _CODE_MARKS = (
     "```",
     "</",
 )
-_ABOUT = frozenset({"question", "explain", "personal"})
+_ABOUT = frozenset({"question", "explain", "personal", "command", "edit"})
 
 
 def pick_task(facts: set[str]) -> Task:
@@ -66,6 +66,8 @@ def facts_of(prompt: Prompt, numbers: int) -> set[str]:
             facts.add("passage")
         if material >= 160:
             facts.add("long_passage")
+        if _is_item_list(prompt.material[:_GLANCE]):
+            facts.add("item_list")
     if numbers > 1:
         facts.add("figures")
     if "question" in facts or "?" in prompt.instruction:
@@ -77,6 +79,11 @@ def facts_of(prompt: Prompt, numbers: int) -> set[str]:
 
 def count_numbers(words: list[str]) -> int:
     return sum(map(NUMBER_TOKENS.__contains__, words))
+
+
+def _is_item_list(material: str) -> bool:
+    separators = material.count(",") + material.count("\n")
+    return separators >= 2 and len(material) < 18 * (separators + 1) and ". " not in material
 
 
 def _notation(prompt: Prompt) -> set[str]:
