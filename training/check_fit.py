@@ -37,16 +37,14 @@ TERMS = (
     Term("unsure_facts", _FACTUAL, 1.0),
     Term("guessed_facts", _RECALL | _FROM_SOURCE, 0.3),
     Term("recalled_dates", _RECALL | _FROM_SOURCE, 0.5),
-    Term("shaky_passage", _ALL, 0.35),
     Term("shaky_passage", _RECALL | _ONE_ANSWER, 0.35),
     Term("shaky_start", _ONE_ANSWER, 0.45),
-    Term("repetition", _ALL, 0.17),
-    Term("padding", _ALL, 0.15),
+    Term("repetition", _ALL, 0.1),
+    Term("thin", _ALL, 0.1),
+    Term("rare_subject", _ALL, 0.8),
     Term("disclaimer", _ALL - {Task.CHAT}, 0.35),
-    Term("beyond_source", _FROM_SOURCE, 1.2),
     Term("snap_verdict", _FROM_SOURCE, 0.35),
     Term("no_working", frozenset({Task.MATH}), 0.5),
-    Term("lost_terms", frozenset({Task.REWRITE, Task.TRANSLATION}), 0.3),
 )
 # Set, not fitted, since recorded answers hardly reach either extreme: whatever the task, an answer
 # that is all guesses fails, and one without a moment's hesitation passes.
@@ -73,7 +71,7 @@ def example_of(row: Row) -> Example | None:
     if row.score is None or not row.logprobs:
         return None
     request = row.request
-    draft = Draft(request, read_signals(request).task, row.local_answer)
+    draft = Draft(request, read_signals(request), row.local_answer)
     if apply_rules(draft, RULES):
         return None
     return Example(draft.task, read_evidence(draft), not row.acceptable)

@@ -16,7 +16,7 @@ def check_answer(
     request: ChatRequest, signals: Signals, answer: Answer, profile: CheckProfile
 ) -> AnswerCheck:
     """The verdict on an answer. An unfinished one is not blamed for what it has yet to say."""
-    draft = Draft(request, signals.task, answer)
+    draft = Draft(request, signals, answer)
     if failed := apply_rules(draft, TOOL_CALL_RULES if answer.tool_calls else RULES):
         return failed
     if answer.tool_calls:
@@ -38,9 +38,9 @@ def check_answer(
 def gone_wrong(request: ChatRequest, signals: Signals, answer: Answer) -> AnswerCheck | None:
     """A failed verdict if an answer still being written is past saving, else None."""
     if len(answer.text) <= _RECENT_CHARS:
-        return apply_rules(Draft(request, signals.task, answer), EARLY_RULES)
+        return apply_rules(Draft(request, signals, answer), EARLY_RULES)
     recent = Answer(answer.text[-_RECENT_CHARS:], tokens=answer.tokens, logprobs=answer.logprobs)
-    draft = Draft(request, signals.task, recent)
+    draft = Draft(request, signals, recent)
     draft.structured |= "```" in answer.text
     return apply_rules(draft, {"looping": RULES["looping"]})
 

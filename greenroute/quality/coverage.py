@@ -24,7 +24,7 @@ _QUESTION = re.compile(r"\b(?:what|who|when|where|why|which|how)\b[^?.\n]{4,200}
 _QUESTION_WORDS = set(split_words("what when where which does that this there their many much"))
 
 
-def key_terms_lost(draft: Draft) -> tuple[int, int]:
+def _count_lost(draft: Draft) -> tuple[int, int]:
     """How many of the source text's names and numbers the answer lacks, and how many there are."""
     if draft.task not in (Task.REWRITE, Task.TRANSLATION):
         return 0, 0
@@ -49,7 +49,7 @@ def lost_key_terms(draft: Draft) -> str | None:
         return None
     if draft.task is Task.EXTRACTION:
         return _invented_value(draft)
-    lost, terms = key_terms_lost(draft)
+    lost, terms = _count_lost(draft)
     if lost < 2 or (
         lost < terms and (2 * lost <= terms or _MAY_LEAVE_OUT.search(draft.instruction))
     ):

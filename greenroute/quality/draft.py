@@ -6,7 +6,7 @@ from functools import cached_property
 
 from greenroute.chat import Answer, ChatRequest
 from greenroute.routing.instruction import Prompt, split_prompt
-from greenroute.routing.types import Task
+from greenroute.routing.types import Signals, Task
 
 _PUNCTUATION = string.punctuation.encode()
 _TO_SPACES = bytes.maketrans(_PUNCTUATION, b" " * len(_PUNCTUATION))
@@ -20,14 +20,15 @@ def split_words(text: str) -> list[bytes]:
 
 
 class Draft:
-    def __init__(self, request: ChatRequest, task: Task, answer: Answer) -> None:
+    def __init__(self, request: ChatRequest, signals: Signals, answer: Answer) -> None:
         self.request = request
-        self.task = task
+        self.task = signals.task
+        self.features = signals.features
         self.answer = answer
         self.text = answer.text.strip()
         # Only an answer that the model ended itself can be blamed for what it lacks.
         self.finished = answer.finish == "stop" and not request.sampling.stop
-        self.code = task in _CODE_TASKS or "```" in self.text
+        self.code = self.task in _CODE_TASKS or "```" in self.text
         # Code, tables and JSON repeat themselves and break the rules of prose.
         self.structured = (
             self.code

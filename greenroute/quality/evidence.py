@@ -10,9 +10,7 @@ from itertools import accumulate
 from operator import sub
 
 from greenroute.chat import ChatRequest
-from greenroute.quality.coverage import key_terms_lost
 from greenroute.quality.draft import Draft
-from greenroute.routing.types import Task
 
 # How each signal is put to the user: "The answer is doubtful because ...".
 CAUSES = {
@@ -22,16 +20,18 @@ CAUSES = {
     "shaky_passage": "the model was unsure through a whole passage",
     "shaky_start": "the model was unsure how to begin",
     "repetition": "it repeats its own phrases",
-    "padding": "it is long for what it says",
+    "thin": "it says little for the doubt that went into it",
+    "rare_subject": "the request is about things that the model has rarely read of",
     "disclaimer": "the model says that it lacks the knowledge or the means",
-    "beyond_source": "it goes beyond the text that it was given",
     "snap_verdict": "it gives its yes or no before looking at the text",
     "no_working": "it shows no working",
-    "lost_terms": "it drops names or numbers of the text",
     "guessing": "the model was unsure of nearly every word",
 }
 
 _PASSAGE_TOKENS = 8
+_SENTENCE_WORDS = 12
+# The share of distinct words in an answer that keeps saying new things.
+_FULL_VARIETY = 0.55
 # A free greedy choice is never this unlikely: such a token was sampled, or forced by a schema.
 _MOST_SURPRISE = 4.0
 # Beyond what the measured answers reach, on either side.
@@ -50,7 +50,6 @@ _DISCLAIMER = re.compile(
     r"[Aa]s an AI|I'm an AI|I don't have|not (?:mentioned|possible to determine|a recogni|publicly)"
 )
 _VERDICT = re.compile(r"(?:Yes|No)\b")
-_FROM_SOURCE = (Task.EXTRACTION, Task.SUMMARY)
 
 
 def is_greedy(request: ChatRequest) -> bool:
@@ -72,22 +71,21 @@ def read_evidence(draft: Draft) -> dict[str, float]:
     span = min(_PASSAGE_TOKENS, len(surprises))
     facts = _new_facts(draft, running)
     unsure = sum(facts.values())
-    lost, terms = key_terms_lost(draft) if draft.finished else (0, 0)
-    words = len(draft.words)
-    from_source = draft.task in _FROM_SOURCE
+    # A few words may be a whole answer, so they count as a sentence of that many.
+    unsaid = max(_SENTENCE_WORDS - len(draft.words), 0)
+    variety = (len(draft.vocabulary) + unsaid) / (len(draft.words) + unsaid + 30)
     return {
         "unsure_facts": math.log1p(unsure),
         "guessed_facts": unsure / (len(facts) + 2),
         "recalled_dates": math.log1p(sum(map(bool, map(_YEAR.fullmatch, facts)))),
         "shaky_passage": max(map(sub, running[span:], running)) / _PASSAGE_TOKENS,
         "shaky_start": surprises[0],
-        "repetition": math.sqrt(draft.repeated_phrases),
-        "padding": (words - len(draft.vocabulary)) / (words + 30),
+        "repetition": draft.repeated_phrases,
+        "thin": max(_FULL_VARIETY - variety, 0.0),
+        "rare_subject": draft.features.get("rare_words", 0.0),
         "disclaimer": float(bool(_DISCLAIMER.search(draft.text, 0, 200))),
-        "beyond_source": math.log1p(len(draft.vocabulary - draft.source_words)) * from_source,
-        "snap_verdict": float(from_source and bool(_VERDICT.match(draft.text))),
-        "no_working": float(draft.task is Task.MATH and draft.finished and "=" not in draft.text),
-        "lost_terms": lost / (terms + 1),
+        "snap_verdict": float(bool(_VERDICT.match(draft.text))),
+        "no_working": float(draft.finished and "=" not in draft.text),
         "guessing": max(running[-1] / len(surprises) - _GUESSING_MEAN, 0.0),
         "never_hesitated": float(max(surprises) < _HESITATION),
     }
