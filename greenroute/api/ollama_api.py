@@ -1,4 +1,4 @@
-"""Ollama's chat and generate, so that an app built for Ollama gains the cloud by choosing `auto`."""
+"""Ollama's chat and generate: an app built for Ollama gains the cloud by choosing `auto`."""
 
 from collections import deque
 from collections.abc import Sequence

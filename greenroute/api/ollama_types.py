@@ -30,7 +30,7 @@ class OllamaMessage(Struct, omit_defaults=True):
 
 
 class OllamaOptions(Struct):
-    """Options that set up the runner, such as `num_ctx` and `num_gpu`, are GreenRoute's to choose."""
+    """Runner options, such as `num_ctx` and `num_gpu`, are GreenRoute's to choose."""
 
     num_predict: Annotated[int, Meta(le=2**31 - 1)] | None = None
     stop: Stop | None = None

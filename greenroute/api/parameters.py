@@ -8,7 +8,7 @@ from msgspec import Meta, Struct
 from greenroute.chat import Tool
 from greenroute.errors import BadInput
 from greenroute.messages import shallow
-from greenroute.quality.json_output import is_schema
+from greenroute.quality import json_output
 
 MAX_TOOLS = 1024
 NO_INFILL = "fill-in-the-middle prompts: point code autocompletion at Ollama itself"
@@ -97,7 +97,7 @@ def output_schema(wanted: OutputFormat | None) -> dict[str, Any] | None:
 
 
 def checked_schema(schema: dict[str, Any]) -> dict[str, Any]:
-    if not is_schema(shallow(schema, "A JSON Schema")):
+    if not json_output.is_schema(shallow(schema, "A JSON Schema")):
         raise BadInput("The schema for the answer is not a valid JSON Schema.")
     return schema
 

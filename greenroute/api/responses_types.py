@@ -19,7 +19,7 @@ from greenroute.messages import MAX_MESSAGES, ContentPart, ExtraContent
 
 
 class InputItem(Struct):
-    """A `message`, `function_call`, `function_call_output`, `image_generation_call` or `reasoning`."""
+    """A message, a function call or its output, or an image that was drawn earlier."""
 
     type: str = "message"
     role: Literal["system", "developer", "user", "assistant"] | None = None
