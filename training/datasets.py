@@ -22,7 +22,7 @@ _PROMPT_COLUMNS = ("prompt", "messages", "question", "instruction")
 # A table holds these as JSON inside a cell.
 _NESTED_COLUMNS = ("messages", "tokens", "logprobs")
 _TEXT_COLUMNS = ("id", "prompt", "reference", "answer")
-_NUMBER_COLUMNS = ("score", "seconds", "eval_seconds")
+_NUMBER_COLUMNS = ("score", "seconds")
 
 
 class Known(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -51,9 +51,8 @@ class Row(Struct, frozen=True, kw_only=True, omit_defaults=True):
     tokens: tuple[str, ...] = ()
     logprobs: tuple[float, ...] = ()
     done_reason: Finish | None = None
-    # Load, prompt and generation time together, and the last of them alone.
+    # Load, prompt and generation time together.
     seconds: Annotated[float, Meta(ge=0, le=1e9)] | None = None
-    eval_seconds: Annotated[float, Meta(ge=0, le=1e9)] | None = None
     score: Annotated[int, Meta(ge=1, le=5)] | None = None
 
     @property

@@ -4,10 +4,16 @@ import itertools
 import math
 import random
 from collections.abc import Callable, Iterable, Sequence
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
-from greenroute.training.datasets import Row
 
+class Keyed(Protocol):
+    @property
+    def key(self) -> str:
+        """The same for rows that must share a fold."""
+
+
+Item = TypeVar("Item", bound=Keyed)
 Model = TypeVar("Model")
 Result = TypeVar("Result")
 
@@ -50,7 +56,9 @@ def wilson(hits: float, total: float) -> tuple[float, float]:
     return max(centre - margin, 0.0), min(centre + margin, 1.0)
 
 
-def folds(rows: Sequence[Row], count: int = 5, seed: int = 0) -> list[tuple[list[int], list[int]]]:
+def folds(
+    rows: Sequence[Keyed], count: int = 5, seed: int = 0
+) -> list[tuple[list[int], list[int]]]:
     """(training, test) indices. Rows with the same prompt are never on both sides."""
     keys = [row.key for row in rows]
     distinct = sorted(set(keys))
@@ -66,9 +74,9 @@ def folds(rows: Sequence[Row], count: int = 5, seed: int = 0) -> list[tuple[list
 
 
 def out_of_fold(
-    rows: Sequence[Row],
-    fit: Callable[[list[Row]], Model],
-    apply: Callable[[Model, Row], Result],
+    rows: Sequence[Item],
+    fit: Callable[[list[Item]], Model],
+    apply: Callable[[Model, Item], Result],
     count: int = 5,
     seed: int = 0,
 ) -> list[Result]:

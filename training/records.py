@@ -15,6 +15,7 @@ from msgspec import Struct
 
 from greenroute.errors import BadInput
 
+_JSON_SUFFIXES = frozenset({".json", ".jsonl", ".ndjson"})
 _SEPARATORS = ",;\t|"
 # How far down a spreadsheet's header may be, below titles and notes.
 _HEADER_ROWS = 20
@@ -37,10 +38,11 @@ def read_records(path: Path, columns: Collection[str]) -> list[Record]:
     """Read a file. A table's header is the first row that names one of `columns`."""
     text = _read_text(path)
     start = text.lstrip()
-    if start.startswith("{"):
-        records = _json_lines(path, text)
-    elif start.startswith("[") and ".json" in path.suffixes:
+    named_json = not _JSON_SUFFIXES.isdisjoint(suffix.lower() for suffix in path.suffixes)
+    if named_json and start.startswith("["):
         records = _json_array(path, text)
+    elif named_json or start.startswith("{"):
+        records = _json_lines(path, text)
     else:
         records = _table(path, text, columns) if start else iter(())
     found = [record for record in records if record.values]
