@@ -67,6 +67,17 @@ class LocalEngine:
         self._loading: asyncio.Task[None] | None = None
         self._wake, self._heard, self._settled = asyncio.Event(), asyncio.Event(), asyncio.Event()
 
+    @property
+    def lack(self) -> str:
+        """What is missing, when something is."""
+        if not self._located:
+            return "Ollama is not installed."
+        wanted = self._settings.local_model or "chat model"
+        others = ", ".join(model.name for model in self._models[:10])
+        return (
+            f"Ollama has no {wanted} (it has {others})." if others else f"Ollama has no {wanted}."
+        )
+
     async def start(self) -> None:
         """Return once it is known what is there. Anything slow goes on in the background."""
         self._watcher = asyncio.create_task(self._watch())
@@ -87,7 +98,7 @@ class LocalEngine:
 
     def consent(self) -> None:
         """Allow the download, or try a failed one again."""
-        self._consented, self._failure, self._restart_at = True, None, 0.0
+        self._consented, self._failure = True, None
         if self.status.state in ("needs_consent", "missing") and self._settings.setup:
             self._show(EngineStatus("starting", "Starting the set-up."))
         self._wake.set()
@@ -143,10 +154,11 @@ class LocalEngine:
         if is_cloud_name(self._setup.model):
             detail = f"{self._setup.model} runs in Ollama's cloud. Change GREENROUTE_LOCAL_MODEL."
             self._show(EngineStatus("missing", detail))
-        elif (await self._locate() and await self._choose()) or not self._may_download():
-            return
-        else:
+        elif not await self._find_model() and self._may_download():
             await self._download()
+
+    async def _find_model(self) -> bool:
+        return await self._locate() and await self._choose()
 
     async def _locate(self) -> bool:
         """Point the provider at an Ollama, starting one if need be. False if there is none."""
@@ -180,7 +192,8 @@ class LocalEngine:
             model = best_model(self._models, self.device)
         if model is None:
             return False
-        self._chosen, self.offer = model.name, None
+        # A model that the user later removes is not fetched again unasked.
+        self._chosen, self.offer, self._consented = model.name, None, False
         detail = f"The local model is {model.name}, on Ollama at {self.provider.api.url}."
         self._show(EngineStatus("ready", detail), model)
         return True
@@ -188,29 +201,24 @@ class LocalEngine:
     def _may_download(self) -> bool:
         """If not, the status says why."""
         self.offer = self._setup.describe(with_program=not self._located)
-        lack = "Ollama is not installed."
-        if self._located:
-            others = ", ".join(model.name for model in self._models[:10])
-            lack = f"Ollama has no {self._settings.local_model or 'chat model'}"
-            lack += f" (it has {others})." if others else "."
         if self._failure:
             self._show(EngineStatus("missing", self._failure))
         elif not self._settings.setup:
             fix = "Run" if self._located else "Install it from https://ollama.com and run"
             fix += f" `ollama pull {self._setup.model}`, or run `greenroute serve` with set-up on."
-            self._show(EngineStatus("missing", f"{lack} {fix}"))
+            self._show(EngineStatus("missing", f"{self.lack} {fix}"))
         elif not self._consented:
             ask = f"If you agree in the web app, GreenRoute will download {self.offer}."
-            self._show(EngineStatus("needs_consent", f"{lack} {ask}"))
+            self._show(EngineStatus("needs_consent", f"{self.lack} {ask}"))
         else:
-            self._show(EngineStatus("downloading", f"{lack} Downloading {self.offer}."))
+            self._show(EngineStatus("downloading", f"{self.lack} Downloading {self.offer}."))
         return self.status.state == "downloading"
 
     async def _download(self) -> None:
         try:
             if not self._located:
                 await self._setup.fetch_program()
-            if await self._locate() and not await self._choose():
+            if not await self._find_model():
                 await self._setup.fetch_model(self.provider.api)
                 if not await self._choose():
                     raise SetupError(f"{self._setup.model} is not a chat model that runs locally.")

@@ -56,13 +56,11 @@ class GeminiProvider:
 
     async def stream(self, request: ChatRequest, model: str) -> AsyncGenerator[Chunk, None]:
         draws = model == self._settings.image_model
-        contents, config = translate(request, model, draws, self._signatures)
-        if not contents:
-            raise BackendError(Fault.REJECTED, "The request holds nothing to send to Gemini.")
+        config = translate(request, model, draws, self._signatures)
         reply = Reply(Sampling() if draws else request.sampling, model)
         arrived: _Arrivals = asyncio.Queue()
         # Closing the SDK's stream leaves its connection open. Cancelling its reader doesn't.
-        reader = asyncio.create_task(self._read(model, contents, config, arrived))
+        reader = asyncio.create_task(self._read(model, config, arrived))
         stall_seconds = self._settings.stall_seconds * (_DRAWING_PATIENCE if draws else 1)
         # A model may think in silence before it writes.
         patience = Patience(stall_seconds, head_start=stall_seconds)
@@ -99,15 +97,12 @@ class GeminiProvider:
             await self._session.close()
 
     async def _read(
-        self,
-        model: str,
-        contents: list[types.Content],
-        config: types.GenerateContentConfig,
-        arrived: _Arrivals,
+        self, model: str, config: types.GenerateContentConfig, arrived: _Arrivals
     ) -> BackendError | None:
         try:
+            # The real contents are in `config`, and replace these.
             async for response in await self._client.aio.models.generate_content_stream(
-                model=model, contents=[*contents], config=config
+                model=model, contents="", config=config
             ):
                 arrived.put_nowait(response)
         except Exception as error:  # the SDK lets through whatever its transport and parser raise

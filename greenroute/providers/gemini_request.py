@@ -1,11 +1,19 @@
-"""A chat request in Gemini's terms."""
+"""A chat request in Gemini's terms.
 
+The history is written as the API's own JSON and handed to the SDK as `extra_body`. Converting
+the SDK's typed turns costs a quarter of a millisecond each, for which the event loop would stop.
+"""
+
+from base64 import b64encode
 from collections.abc import Mapping
 from typing import Any
 
 from google.genai import types
 
 from greenroute.chat import ChatRequest, Image, Message, ToolCall
+from greenroute.errors import BackendError, Fault
+
+_Part = dict[str, Any]
 
 MAX_STOP_SEQUENCES = 5
 # Thinking is paid out of max_output_tokens, so a small limit alone would leave no answer.
@@ -22,7 +30,7 @@ def _is_gemma(model: str) -> bool:
 
 def translate(
     request: ChatRequest, model: str, draws: bool, signatures: Mapping[str, bytes]
-) -> tuple[list[types.Content], types.GenerateContentConfig]:
+) -> types.GenerateContentConfig:
     """Sampling parameters are left out: current models ignore or refuse them."""
     config: dict[str, Any] = {
         "automatic_function_calling": {"disable": True},
@@ -41,7 +49,10 @@ def translate(
         history.add(Message("user", system))
     for message in turns:
         history.add(message)
-    return history.finish(), types.GenerateContentConfig(**config)
+    if not (contents := history.finish()):
+        raise BackendError(Fault.REJECTED, "The request holds nothing to send to Gemini.")
+    config["http_options"] = {"extra_body": {"contents": contents}}
+    return types.GenerateContentConfig(**config)
 
 
 def _text_options(request: ChatRequest) -> dict[str, Any]:
@@ -73,8 +84,8 @@ def _schema(schema: dict[str, Any]) -> dict[str, Any] | None:
     return {key: value for key, value in schema.items() if key != "$schema"} or None
 
 
-def _picture(image: Image) -> types.Part:
-    return types.Part.from_bytes(data=image.data, mime_type=image.mime_type)
+def _picture(image: Image) -> _Part:
+    return {"inlineData": {"mimeType": image.mime_type, "data": b64encode(image.data).decode()}}
 
 
 class _History:
@@ -84,7 +95,7 @@ class _History:
     def __init__(self, signatures: Mapping[str, bytes] | None) -> None:
         # None for a model that refuses signatures.
         self._signatures = signatures
-        self._turns: list[tuple[str, list[types.Part]]] = []
+        self._turns: list[tuple[str, list[_Part]]] = []
         self._calls: tuple[ToolCall, ...] = ()
         self._results: dict[int, str] = {}
         self._result_images: list[Image] = []
@@ -97,32 +108,31 @@ class _History:
         self._answer_calls()
         parts = [*map(_picture, message.images)]
         if message.text.strip():
-            parts.append(types.Part(text=message.text))
+            parts.append({"text": message.text})
         parts += [self._call(call, first=n == 0) for n, call in enumerate(message.tool_calls)]
         self._calls = message.tool_calls
         self._append(role, parts)
 
-    def finish(self) -> list[types.Content]:
+    def finish(self) -> list[dict[str, Any]]:
         self._answer_calls()
         if self._turns and self._turns[-1][0] == "model":
-            self._append("user", [types.Part(text=_CONTINUE)])
-        return [types.Content(role=role, parts=parts) for role, parts in self._turns]
+            self._append("user", [{"text": _CONTINUE}])
+        return [{"role": role, "parts": parts} for role, parts in self._turns]
 
-    def _append(self, role: str, parts: list[types.Part]) -> None:
+    def _append(self, role: str, parts: list[_Part]) -> None:
         last = self._turns[-1] if self._turns else None
-        if last and last[0] == role and not last[1][0].function_response:
+        if last and last[0] == role and "functionResponse" not in last[1][0]:
             last[1].extend(parts)
         elif parts:
             self._turns.append((role, parts))
 
-    def _call(self, call: ToolCall, first: bool) -> types.Part:
-        signature = None
+    def _call(self, call: ToolCall, first: bool) -> _Part:
+        part: _Part = {"functionCall": {"id": call.id, "name": call.name, "args": call.arguments}}
         if self._signatures is not None:
             signature = call.signature or self._signatures.get(call.id)
-            if first and not signature:
-                signature = _NO_SIGNATURE
-        function = types.FunctionCall(id=call.id, name=call.name, args=call.arguments)
-        return types.Part(function_call=function, thought_signature=signature)
+            if signature or first:
+                part["thoughtSignature"] = b64encode(signature or _NO_SIGNATURE).decode()
+        return part
 
     def _take_result(self, message: Message) -> bool:
         """Match by id, or else by name: Ollama's clients send no ids."""
@@ -138,8 +148,7 @@ class _History:
         parts = []
         for n, call in enumerate(self._calls):
             result = {"output": self._results[n]} if n in self._results else {"error": "Not run."}
-            response = types.FunctionResponse(id=call.id, name=call.name, response=result)
-            parts.append(types.Part(function_response=response))
+            parts += [{"functionResponse": {"id": call.id, "name": call.name, "response": result}}]
         self._append("user", parts)
         self._append("user", [*map(_picture, self._result_images)])
         self._calls, self._results, self._result_images = (), {}, []

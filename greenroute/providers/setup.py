@@ -40,8 +40,8 @@ class Setup:
         model = f"{self.model} from Ollama's registry, which gives its size as the download starts"
         if source := self._source:
             model = (
-                f"{self.model} (about {size_text(source.registry_bytes)} from Ollama's registry, or "
-                f"{size_text(source.weights_bytes)} from Hugging Face if that can't be reached)"
+                f"{self.model} (about {size_text(source.registry_bytes)} from Ollama's registry, "
+                f"or {size_text(source.weights_bytes)} from Hugging Face if that can't be reached)"
             )
         program = f"a private Ollama (about {size_text(PRIVATE_BYTES)}) and "
         return program + model if with_program else model

@@ -84,7 +84,7 @@ class FakeGemini(ScriptedServer):
         self.requests.append(body)
         if (refusal := self._refusal(request)) is not None:
             return refusal
-        if problem := _config_problem(body) or _history_problem(body) or _tool_problem(body):
+        if problem := _config_problem(body) or history_problem(body):
             return _error(400, problem)
         reply = self.next_reply()
         if reply.status != 200:
@@ -158,7 +158,7 @@ def _config_problem(body):
     return None
 
 
-def _history_problem(body):
+def history_problem(body):
     contents = body.get("contents")
     if not contents:
         return "contents is not specified."
@@ -168,7 +168,7 @@ def _history_problem(body):
         return "Unable to submit request because it must have a text parameter."
     if contents[-1]["role"] == "model":
         return "Requests ending with a model turn are not supported."
-    return None
+    return _tool_problem(body)
 
 
 def _tool_problem(body):
