@@ -4,13 +4,12 @@ Both start from the hand-picked rules and move only as far as the evidence takes
 a feature that has no verdicts, because such prompts were never kept local, keeps the rules' view.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from math import log
 
 import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
-from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
 from greenroute.errors import BadInput
@@ -25,6 +24,7 @@ from greenroute.routing.scorers import FORMAT_VERSION, RULES, Scorer
 from greenroute.routing.signals import read_signals
 from greenroute.routing.types import Signals, Task
 from greenroute.routing.weights import BASES, WEIGHTS
+from greenroute.store.records import Source, Verdict
 from greenroute.training.datasets import Row
 
 Array = NDArray[np.float64]
@@ -39,7 +39,7 @@ _COLUMN = {name: column for column, name in enumerate([*_TASKS, *_FEATURES])}
 _LEVEL, _THUMBS = len(_COLUMN), len(_COLUMN) + 1
 # How far a weight is expected to be from the rules' value, in log-odds.
 _TASK_SPREAD = 0.45
-_FEATURE_SPREAD = 0.3
+_FEATURE_SPREAD = 0.2
 _LEVEL_SPREAD = 1.0
 _THUMBS_SPREAD = 5.0
 
@@ -65,6 +65,17 @@ def examples_of(rows: Iterable[Row]) -> list[Example]:
     return [example for example in examples if not example.signals.background]
 
 
+def examples_of_verdicts(verdicts: Iterable[Verdict]) -> list[Example]:
+    """The log's verdicts, which must have been read with their signals."""
+    return [
+        Example(
+            verdict.signals, not verdict.acceptable, verdict.key, verdict.source is Source.THUMB
+        )
+        for verdict in verdicts
+        if verdict.signals is not None
+    ]
+
+
 def fit_scorer(rows: Iterable[Row], params_b: float = MEASURED_PARAMS_B) -> Scorer:
     """A scorer to be used with `shipped_limits(params_b)`."""
     return fit_examples(examples_of(rows), params_b)
@@ -72,24 +83,25 @@ def fit_scorer(rows: Iterable[Row], params_b: float = MEASURED_PARAMS_B) -> Scor
 
 def fit_examples(examples: Sequence[Example], params_b: float = MEASURED_PARAMS_B) -> Scorer:
     _require_both_kinds(examples)
-    return scorer_from(regress(*design(examples), params_b), params_b)
+    return scorer_from(regress(*design(examples), params_b), shipped_limits(params_b))
 
 
 def fit_limits(rows: Iterable[Row], params_b: float = MEASURED_PARAMS_B) -> dict[Task, float]:
-    """For each task, the rules' complexity at which an answer is weak `WEAK_AT_LIMIT` of the time."""
-    examples = examples_of(rows)
+    """For each task, the rules' complexity at which `WEAK_AT_LIMIT` of answers are weak."""
+    return fit_example_limits(examples_of(rows), params_b)
+
+
+def fit_example_limits(
+    examples: Sequence[Example], params_b: float = MEASURED_PARAMS_B
+) -> dict[Task, float]:
     _require_both_kinds(examples)
-    baseline = baseline_limit(params_b)
-    matrix, weak = design(examples)
-    over_baseline = matrix @ prior_weights(params_b)
-    tasks = matrix[:, : len(_TASKS)]
-    shifts = np.zeros(len(_TASKS))
-    for _ in range(25):  # Newton's method, damped; each task is a problem in one unknown
-        chance = expit(over_baseline + tasks @ shifts)
-        slope = tasks.T @ (weak - chance) - shifts / _TASK_SPREAD**2
-        shifts += slope / (tasks.sum(axis=0) / 4 + 1 / _TASK_SPREAD**2)
-    limits = np.clip(baseline - shifts / LOG_ODDS_PER_UNIT, 0.01, 0.99)
-    return {task: round(float(limit), 3) for task, limit in zip(_TASKS, limits, strict=True)}
+    shifts = shift_tasks(*design(examples), params_b) - prior_weights(params_b)
+    limits = np.clip(baseline_limit(params_b) - shifts / LOG_ODDS_PER_UNIT, 0.01, 0.99)
+    return {task: round(float(limits[_COLUMN[task]]), 3) for task in Task}
+
+
+def chance(log_odds: Array) -> Array:
+    return np.array((1 + np.tanh(log_odds / 2)) / 2)
 
 
 def design(examples: Sequence[Example]) -> tuple[Array, Array]:
@@ -113,7 +125,17 @@ def prior_weights(params_b: float) -> Array:
     )
 
 
-def regress(matrix: Array, weak: Array, params_b: float) -> Array:
+def shift_tasks(matrix: Array, weak: Array, params_b: float) -> Array:
+    """The regression with the rules' feature weights held fixed: all that limits can change."""
+    weights = regress(matrix, weak, params_b, feature_spread=0.01)
+    weights[: len(_TASKS)] += weights[_LEVEL] - _ODDS_AT_LIMIT
+    weights[_LEVEL] = _ODDS_AT_LIMIT
+    return weights
+
+
+def regress(
+    matrix: Array, weak: Array, params_b: float, feature_spread: float = _FEATURE_SPREAD
+) -> Array:
     """Logistic regression, penalised toward the rules' weights rather than toward zero.
 
     scikit-learn has no such penalty, so it's given as data: for each weight, a pair of made-up
@@ -121,14 +143,14 @@ def regress(matrix: Array, weak: Array, params_b: float) -> Array:
     """
     spreads = np.array(
         [_TASK_SPREAD] * len(_TASKS)
-        + [_FEATURE_SPREAD] * len(_FEATURES)
+        + [feature_spread] * len(_FEATURES)
         + [_LEVEL_SPREAD, _THUMBS_SPREAD]
     )
     touch = 0.1  # small enough that the pair pulls like a normal prior
     made_up = touch * np.eye(len(spreads))
-    predicted = expit(touch * prior_weights(params_b))
+    predicted = chance(touch * prior_weights(params_b))
     pull = 4 / (touch * spreads) ** 2
-    model = LogisticRegression(C=1e6, fit_intercept=False, solver="newton-cholesky", tol=1e-9)
+    model = LogisticRegression(C=1e6, fit_intercept=False, solver="newton-cholesky", tol=1e-12)
     model.fit(
         np.vstack([matrix, made_up, made_up]),
         np.concatenate([weak, np.ones_like(pull), np.zeros_like(pull)]),
@@ -137,11 +159,10 @@ def regress(matrix: Array, weak: Array, params_b: float) -> Array:
     return np.array(model.coef_[0])
 
 
-def scorer_from(weights: Array, params_b: float) -> Scorer:
+def scorer_from(weights: Array, limits: Mapping[Task, float]) -> Scorer:
     """The regression on the scale of the limits: `complexity - limit` is its scaled log-odds."""
     scaled = weights / LOG_ODDS_PER_UNIT
     level = scaled[_LEVEL] - _ODDS_AT_LIMIT / LOG_ODDS_PER_UNIT
-    limits = shipped_limits(params_b)
     bases = {task: round(float(limits[task] + level + scaled[_COLUMN[task]]), 3) for task in Task}
     bases[Task.IMAGE] = RULES.bases[Task.IMAGE]
     features = {name: round(float(scaled[_COLUMN[name]]), 4) for name in _FEATURES}

@@ -104,7 +104,7 @@ def _explain(check: Check, signals: Signals, model: LocalModel) -> str:
             return "The request is in a language that the rules can't read, so it is unclassified."
         return "The request could not be classified, so nothing shows that it is easy."
     if check.id is _INPUT_LENGTH:
-        return f"The input is about {value:,} tokens, over the {threshold:,} that {model.name} is given."
+        return f"The input is about {value:,} tokens, over the local limit of {threshold:,}."
     if check.id is _TASK_TYPE:
         return f"The request needs a model that can {value}, and {model.name} can't."
     if check.id is _BATTERY:

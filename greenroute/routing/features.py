@@ -15,20 +15,24 @@ _FROM_TEXT = frozenset({Task.SUMMARY, Task.REWRITE, Task.EXTRACTION, Task.TRANSL
 _FROM_MEMORY = frozenset(
     {Task.QA, Task.BRAINSTORM, Task.CLASSIFICATION, Task.CREATIVE, Task.ANALYSIS}
 )
+_PLAIN_SPOKEN = frozenset({Task.CHAT, Task.SHORT_CODE})
 # A cue that means something only in some tasks: "how many" is no feat of memory in a sum.
 _CUE_TASKS = {
     "exact_figure": {Task.QA},
     "recent_events": {Task.QA, Task.BRAINSTORM},
     "real_works": {Task.QA, Task.BRAINSTORM, Task.CLASSIFICATION},
+    "school_fact": {Task.QA},
     "general_advice": {Task.QA},
     "specialist": {Task.QA, Task.BRAINSTORM, Task.ANALYSIS},
     "proof": {Task.MATH, Task.ANALYSIS, Task.LONG_FORM, Task.CODE},
+    "cites_the_text": {Task.EXTRACTION},
+    "yes_or_no": {Task.QA, Task.EXTRACTION},
     "higher_maths": {Task.MATH},
     "hard_code": {Task.SHORT_CODE, Task.CODE},
 }
 _CUES_OF = {task: {cue for cue in CUES if task in _CUE_TASKS.get(cue, Task)} for task in Task}
 
-_RARE = 11_000
+_RARE = 16_000
 _WORDS_IN = {"word": 1, "line": 9, "sentence": 18, "paragraph": 90, "page": 400, "chapter": 1000}
 _LENGTH = re.compile(
     rf"\b(\d[\d,]{{0,8}}k?|{'|'.join(NUMBER_WORDS)})\+?[ -]?(thousand |hundred )?"
@@ -53,59 +57,60 @@ def measure(
 ) -> dict[str, float]:
     features = dict.fromkeys(sorted(facts & _CUES_OF[task]), 1.0)
     if length > 120:
-        features["long_answer"] = min(log2(length / 120), 4)
+        features["long_answer"] = _doublings(length / 120, 4)
     elif 0 < length <= 40:
         features["brief"] = 1.0
     if len(prompt.material) > 600:
-        features["long_input"] = min(log2(len(prompt.material) / 600), 4)
-
-    size = len(prompt.words)
-    if task is Task.MATH:
-        _measure_sums(prompt, facts, numbers, features)
-    elif size > 10:
-        features["long_instruction"] = min(log2(size / 10), 3)
+        features["long_input"] = _doublings(len(prompt.material) / 600, 4)
     if prompt.instruction.count("?") > 1:
         features["several_questions"] = 1.0
 
-    text = prompt.instruction
-    if task is Task.TRANSLATION:
-        features["text_to_translate"] = min(
-            log2(1 + (len(prompt.material) or len(text) / 3) / 20), 3
-        )
-    elif prompt.material and task not in _FROM_TEXT:
-        # Here the material is what the model must know about: a title, a product, items to sort.
-        subject = prompt.material[:200]
-        text = f"{text}, {subject}"
-        word_ranks = sorted(word_ranks + ranks(words(subject)))
-        features["set_subject"] = 1.0
-    if task is not Task.MATH and word_ranks:
-        _measure_familiarity(text, task, word_ranks, features)
+    if task == "math":
+        _measure_sums(prompt, facts, numbers, features)
+        return features
+    usual = 24 if task == "qa" else 12
+    if len(prompt.words) > usual:
+        features["long_instruction"] = _doublings(len(prompt.words) / usual, 3)
+    if task == "translation":
+        size = len(prompt.material) or len(prompt.instruction) / 3
+        features["text_to_translate"] = _doublings(1 + size / 40, 3)
+    elif task not in _PLAIN_SPOKEN and word_ranks:
+        _measure_familiarity(prompt, task, facts, word_ranks, features)
     return features
 
 
 def _measure_familiarity(
-    text: str, task: Task, word_ranks: list[int], features: dict[str, float]
+    prompt: Prompt, task: Task, facts: set[str], word_ranks: list[int], features: dict[str, float]
 ) -> None:
-    """A small model invents most where it has read least: rare words and proper names."""
-    if task in (Task.CHAT, Task.SHORT_CODE):
-        return
-    features["rarest_word"] = word_ranks[-1] / UNLISTED
+    """A small model invents most where it has read least: rare words, names and acronyms."""
+    text = prompt.instruction
+    # A quoted sentence is there to be judged. A title or a list of items has to be known.
+    is_judged = task == "classification" and prompt.material.startswith('"')
+    if prompt.material and task not in _FROM_TEXT and not is_judged:
+        subject = prompt.material[:200]
+        text = f"{text}, {subject}"
+        word_ranks = sorted(word_ranks + ranks(words(subject)))
+        if task == "classification" and "item_list" in facts:
+            features["many_items"] = _doublings(subject.count(",") + subject.count("\n"), 3)
+    features["average_rarity"] = round(4 * sum(word_ranks) / (len(word_ranks) + 3) / UNLISTED, 3)
     if rare := len(word_ranks) - bisect_left(word_ranks, _RARE):
-        features["rare_words"] = min(log2(1 + rare), 3)
-    if task not in _FROM_MEMORY:
-        return
+        features["rare_words"] = _doublings(1 + rare, 3)
     outline = shape(text)
-    if names := outline.count(b"a Aa") + outline.count(b"a AA") + outline.count(b", Aa"):
-        features["names"] = min(log2(1 + names), 2)
-    if task is Task.CLASSIFICATION and (items := text.count(",") + text.count("\n")) > 2:
-        features["many_items"] = min(log2(items / 2), 2)
+    if task in _FROM_MEMORY and (names := outline.count(b"a Aa") + outline.count(b", Aa")):
+        features["names"] = _doublings(1 + names, 2)
+    if b" AAA" in outline and b"aa" in outline:
+        features["acronym"] = 1.0
+
+
+def _doublings(ratio: float, most: float) -> float:
+    return round(min(log2(ratio), most), 3)
 
 
 def _measure_sums(
     prompt: Prompt, facts: set[str], numbers: int, features: dict[str, float]
 ) -> None:
     if numbers > 2:
-        features["many_numbers"] = min(log2(numbers - 1), 2.5)
+        features["many_numbers"] = _doublings(numbers - 1, 2.5)
     if "algebra" in facts:
         features["higher_maths"] = 1.0
     outline = shape(prompt.instruction + prompt.material[:200])

@@ -172,7 +172,7 @@ def _blank_quotations(text: str) -> str:
     text = plain(text)
     if not _MAY_ENCLOSE.search(text):
         return text
-    return _ENCLOSED.sub(lambda span: ' "'.ljust(len(span[0]))[-len(span[0]) :], text)
+    return _ENCLOSED.sub(lambda span: '"'.ljust(len(span[0])), text)
 
 
 def _last_block(bare: str) -> int:

@@ -9,7 +9,7 @@ from greenroute.routing.shipped import DATA
 from greenroute.routing.types import Task
 
 # Billions of parameters and their limit, joined by straight lines on a logarithmic axis.
-_ANCHORS = ((0.1, 0.12), (1.0, 0.35), (3.0, 0.5), (7.0, 0.6), (70.0, 0.8), (1000.0, 0.9))
+_ANCHORS = ((0.1, 0.22), (1.0, 0.35), (3.0, 0.5), (7.0, 0.6), (70.0, 0.8), (1000.0, 0.9))
 
 # The size of the model that the shipped numbers were measured on.
 MEASURED_PARAMS_B = 1.7

@@ -14,7 +14,7 @@ NUMBER_WORDS = {word: value for value, word in enumerate(_SPELLED.split(), 1)} |
     "thousand": 1000,
 }
 # `words` turns every digit into 0, so that a phrase can match any number.
-NUMBER_TOKENS = frozenset(NUMBER_WORDS) | {"0" * digits for digits in range(1, 8)}
+NUMBER_TOKENS = frozenset(NUMBER_WORDS) | {"0" * digits for digits in range(1, 8)} | {"00k", "000k"}
 
 _SPACES = b"$&()*-/<=>@[\\]^_`{|}~"
 _FOLD = bytes.maketrans(
@@ -38,7 +38,8 @@ def words(text: str) -> list[str]:
     """Lower-case words without apostrophes. A sentence's end is "." and a comma is ";"."""
     folded = f"{text} ".encode(errors="replace").translate(_FOLD, b"'").decode()
     folded = folded.replace(". ", "\n").replace(", ", " ; ").replace(".", "").replace("0,", "0")
-    return folded.replace("\n", " . ").replace(",", " ; ").replace("%", " % ").split()
+    folded = folded.replace("\n", " . ").replace(",", " ; ")
+    return folded.replace("%", " % ").replace('"', ' " ').split()
 
 
 def shape(text: str) -> bytes:
