@@ -2,9 +2,15 @@
 
 import json
 import re
+from collections.abc import Callable
+from typing import TypeVar
 
 import msgspec
 from sqlalchemy import Dialect, Text, TypeDecorator
+
+from greenroute.errors import StoreError
+
+T = TypeVar("T")
 
 # PostgreSQL refuses NUL, and half a surrogate pair has no UTF-8 form.
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
@@ -21,6 +27,19 @@ def to_json(value: object) -> str:
         return _encoder.encode(value).decode()
     except UnicodeEncodeError:
         return storable(json.dumps(msgspec.to_builtins(value), ensure_ascii=False))
+
+
+def reader(type: type[T]) -> Callable[[str | msgspec.Raw], T]:
+    """The function that reads back what `to_json` wrote."""
+    decode = msgspec.json.Decoder(type).decode
+
+    def read(stored: str | msgspec.Raw) -> T:
+        try:
+            return decode(stored)
+        except msgspec.DecodeError as error:
+            raise StoreError(f"The database holds a damaged record: {error}.") from None
+
+    return read
 
 
 class Name(TypeDecorator[str]):

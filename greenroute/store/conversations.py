@@ -13,7 +13,7 @@ from sqlalchemy import Connection, Row, delete, insert, select, update
 
 from greenroute.chat import Image
 from greenroute.errors import NotFound
-from greenroute.store.columns import to_json
+from greenroute.store.columns import reader, to_json
 from greenroute.store.database import Database
 from greenroute.store.records import Conversation, Turn, rating_of
 from greenroute.store.requests import erase_text
@@ -30,6 +30,9 @@ class _Said(msgspec.Struct):
 
     prompt: str
     answer: str
+
+
+_title, _turn, _said = reader(str), reader(Turn), reader(_Said)
 
 
 class Conversations:
@@ -63,7 +66,7 @@ class Conversations:
             if row is None:
                 raise _missing(conversation_id)
             return _conversation(row), [
-                replace(msgspec.json.decode(turn, type=Turn), rating=rating_of(acceptable))
+                replace(_turn(turn), rating=rating_of(acceptable))
                 for turn, acceptable in connection.execute(turns)
             ]
 
@@ -153,8 +156,7 @@ def _missing(conversation_id: str) -> NotFound:
 
 
 def _conversation(row: Row[*tuple[Any, ...]]) -> Conversation:
-    title = msgspec.json.decode(row.title, type=str)
-    return Conversation(row.id, title, row.created_at, row.updated_at)
+    return Conversation(row.id, _title(row.title), row.created_at, row.updated_at)
 
 
 def _matching(
@@ -164,7 +166,7 @@ def _matching(
         return conversation
     turns = select(TURNS.c.turn).filter_by(conversation_id=conversation.id).order_by(TURNS.c.seq)
     for stored in connection.scalars(turns).all():
-        said = msgspec.json.decode(stored, type=_Said)
+        said = _said(stored)
         for text in (said.prompt, said.answer):
             if match := pattern.search(text):
                 start, end = max(match.start() - _SNIPPET_MARGIN, 0), match.end() + _SNIPPET_MARGIN

@@ -11,6 +11,7 @@ from msgspec import Raw, Struct, structs
 from sqlalchemy import func, select
 
 from greenroute.footprint.accounting import Footprint
+from greenroute.store.columns import reader
 from greenroute.store.database import Database
 from greenroute.store.records import rating_of
 from greenroute.store.tables import REQUESTS, VERDICTS
@@ -20,6 +21,7 @@ from greenroute.store.verdicts import thumb_on
 _CELL_UNITS = 32_000
 _CUT = " [cut here to fit a cell; the JSON Lines export has it all]"
 _FORMULA = re.compile(r"[\t\r\n]|\s*[-=+@－＝＋＠]")
+_NULL = Raw(b"null")
 
 
 class Summary(Struct):
@@ -162,10 +164,10 @@ class _Outcome(Struct):
     baseline: Footprint
 
 
-_outcome = msgspec.json.Decoder(_Outcome).decode
-_decision = msgspec.json.Decoder(_Decision).decode
-_check = msgspec.json.Decoder(_Check | None).decode
-_messages = msgspec.json.Decoder(list[_Message]).decode
+_outcome = reader(_Outcome)
+_decision = reader(_Decision)
+_check = reader(_Check)
+_messages = reader(list[_Message])
 
 
 def _full(
@@ -177,7 +179,8 @@ def _full(
     score: int | None,
 ) -> Full:
     outcome = _outcome(stored)
-    decision, check = _decision(outcome.decision), _check(outcome.answer_check) or _Check()
+    decision = _decision(outcome.decision)
+    check = _Check() if outcome.answer_check == _NULL else _check(outcome.answer_check)
     spent, baseline = outcome.spent, outcome.baseline
     prompts = [message.text for message in _messages(messages or "[]") if message.role == "user"]
     return Full(
@@ -210,7 +213,7 @@ def _full(
         draft=outcome.draft,
         notice=outcome.notice,
         error=outcome.error,
-        messages=Raw(messages or "null"),
+        messages=Raw(messages) if messages else _NULL,
         tool_calls=outcome.answer.tool_calls,
         signals=outcome.signals,
         decision=outcome.decision,

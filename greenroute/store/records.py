@@ -60,7 +60,7 @@ class Verdict(Struct, frozen=True, kw_only=True):
     discarded: bool = False
     # Each scorer's complexity and route, by the scorer's name.
     scorers: dict[str, tuple[float, Side]] = {}
-    # What the answer check made of the local answer.
+    # What the answer check made of the local answer. Only a greedy one's doubt is kept.
     doubt: float | None = None
     broke_rule: bool = False
     # Read back only on request.
@@ -98,7 +98,7 @@ class Verdict(Struct, frozen=True, kw_only=True):
             background=outcome.signals.background,
             discarded=side is not outcome.served_by,
             scorers=outcome.scorers,
-            doubt=check.doubt if check else None,
+            doubt=check.doubt if check and check.greedy else None,
             broke_rule=bool(check and check.rules),
             signals=outcome.signals,
         )

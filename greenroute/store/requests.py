@@ -5,20 +5,19 @@ from datetime import datetime
 from itertools import islice
 from typing import Any
 
-import msgspec
 from msgspec.structs import replace
 from sqlalchemy import Connection, exists, func, select, update
 
 from greenroute.chat import Answer, Message, Side
 from greenroute.errors import NotFound
 from greenroute.pipeline.events import Outcome
-from greenroute.store.columns import to_json
+from greenroute.store.columns import reader, to_json
 from greenroute.store.database import Database
 from greenroute.store.records import Logged, Source
 from greenroute.store.tables import REQUESTS, VERDICTS
 
-_outcome = msgspec.json.Decoder(Outcome).decode
-_messages = msgspec.json.Decoder(tuple[Message, ...]).decode
+_outcome = reader(Outcome)
+_messages = reader(tuple[Message, ...])
 
 
 def request_row(outcome: Outcome, messages: Sequence[Message] | None) -> dict[str, Any]:

@@ -3,11 +3,9 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-import msgspec
 from sqlalchemy import Connection, delete, insert, select
 
-from greenroute.errors import StoreError
-from greenroute.store.columns import to_json
+from greenroute.store.columns import reader, to_json
 from greenroute.store.counters import advance_revision
 from greenroute.store.database import Database
 from greenroute.store.tables import STATE
@@ -40,7 +38,4 @@ class State:
 
 def _get(connection: Connection, key: str, type: type[T]) -> T | None:
     stored = connection.scalar(select(STATE.c.value).where(STATE.c.key == key))
-    try:
-        return None if stored is None else msgspec.json.decode(stored, type=type)
-    except msgspec.DecodeError as error:
-        raise StoreError(f"The stored value {key!r} is damaged: {error}.") from None
+    return None if stored is None else reader(type)(stored)

@@ -63,6 +63,8 @@ class Upkeep:
             self._database.finish_forgetting()
         except StoreError as error:
             self._note(str(error))
+        except Exception as error:  # if this thread ended, logging would stop unseen
+            self._note(f"The log can't be written: {error!r}.")
         else:
             self._note(None)
 
@@ -80,5 +82,5 @@ class Upkeep:
         if failure and failure != self.failure:
             logger.error("%s", failure)
         elif self.failure and not failure:
-            logger.warning("The database can be written again.")
+            logger.warning("The log is being written again. Requests lost: %d.", self._writer.lost)
         self.failure = failure

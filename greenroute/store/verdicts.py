@@ -4,12 +4,11 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 from itertools import islice
 
-import msgspec
 from msgspec.structs import replace
 from sqlalchemy import ColumnElement, and_, delete, func, insert, null, select
 
 from greenroute.routing.types import Signals, Task
-from greenroute.store.columns import storable, to_json
+from greenroute.store.columns import reader, storable, to_json
 from greenroute.store.counters import advance_revision
 from greenroute.store.database import Database
 from greenroute.store.records import Source, Verdict, VerdictCounts
@@ -17,8 +16,8 @@ from greenroute.store.rollups import add_shares, verdict_share
 from greenroute.store.tables import DAILY_VERDICTS, VERDICTS
 
 _BATCH = 500
-_verdict = msgspec.json.Decoder(Verdict).decode
-_signals = msgspec.json.Decoder(Signals | None).decode
+_verdict = reader(Verdict)
+_signals = reader(Signals)
 
 
 class Verdicts:
@@ -151,4 +150,4 @@ def _row(verdict: Verdict, revision: int) -> dict[str, object]:
 
 def _decoded(verdict: str, signals: str | None) -> Verdict:
     decoded = _verdict(verdict)
-    return decoded if signals is None else replace(decoded, signals=_signals(signals))
+    return replace(decoded, signals=_signals(signals)) if signals and signals != "null" else decoded
