@@ -27,12 +27,12 @@ function setUpButton(label) {
   return el("button.primary", { "data-icon": "download", onclick }, label);
 }
 
-function localBanner({ state, detail }) {
+function localBanner({ state, detail, may_set_up }) {
   const text = sentence(detail);
   if (state === "downloading") return note("local", text, progressText, progress);
   if (state === "starting") return note("local", text);
   if (state === "needs_consent") return note("local", text, setUpButton("Download"));
-  return note("warn", text, state !== "ready" && setUpButton("Try again"));
+  return note("warn", text, state === "missing" && may_set_up && setUpButton("Try again"));
 }
 
 function dismissible(tone, text) {
