@@ -74,6 +74,7 @@ class Service:
                 "state": engine.state,
                 "detail": local_problem or engine.detail,
                 "progress": progress if engine.total_bytes else None,
+                "may_set_up": self.settings.setup,
                 "queued": len(self._local_side.queue),
             },
             "cloud": {

@@ -1,6 +1,7 @@
 """The client that times requests. A reply that is not the expected answer stops the run."""
 
 import asyncio
+import secrets
 from statistics import median
 from time import perf_counter
 
@@ -11,7 +12,9 @@ from greenroute.errors import NoAnswer
 
 PROMPT = "What is the capital of Australia?"
 CONNECTIONS = 32
-_JSON = {"Content-Type": "application/json"}
+# LiteLLM's proxy won't start without a key, so both routers are given one to check.
+KEY = f"sk-{secrets.token_hex(32)}"
+_HEADERS = {"Content-Type": "application/json", "Authorization": f"Bearer {KEY}"}
 
 
 def chat_body(prompt: str = PROMPT, model: str = "auto", **fields: object) -> bytes:
@@ -20,7 +23,7 @@ def chat_body(prompt: str = PROMPT, model: str = "auto", **fields: object) -> by
 
 
 def session() -> aiohttp.ClientSession:
-    return aiohttp.ClientSession(headers=_JSON, timeout=aiohttp.ClientTimeout(total=300))
+    return aiohttp.ClientSession(headers=_HEADERS, timeout=aiohttp.ClientTimeout(total=300))
 
 
 async def _call(client: aiohttp.ClientSession, url: str, body: bytes) -> float:

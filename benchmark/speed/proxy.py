@@ -10,6 +10,7 @@ import msgspec
 from greenroute.benchmark.speed import Figure, servers
 from greenroute.benchmark.speed.load import (
     CONNECTIONS,
+    KEY,
     PROMPT,
     chat_body,
     median_ms,
@@ -36,7 +37,8 @@ def measure(folder: Path) -> Iterator[Figure]:
         if find_spec("litellm"):
             with servers.litellm(folder, backend.url) as peer:
                 theirs = _common_figures(peer, count=300)
-        with servers.greenroute(servers.environment(folder / "home", backend.url)) as server:
+        env = servers.environment(folder / "home", backend.url, api_key=KEY)
+        with servers.greenroute(env) as server:
             for (name, unit), value in _common_figures(server, count=2000).items():
                 peer_value = theirs.get((name, unit))
                 yield Figure(name, value, unit, "LiteLLM proxy" if theirs else None, peer_value)

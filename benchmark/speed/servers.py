@@ -16,6 +16,7 @@ import psutil
 from msgspec import Struct
 
 from greenroute.benchmark.speed.instant import MODEL
+from greenroute.benchmark.speed.load import KEY
 from greenroute.errors import SetupError
 
 GREENROUTE = (sys.executable, "-m", "greenroute")
@@ -78,7 +79,7 @@ def litellm(folder: Path, backend: str) -> AbstractContextManager[Server]:
     port = _free_port()
     command = [sys.executable, "-c", "import litellm; litellm.run_server()", f"--config={config}"]
     command += ["--host=127.0.0.1", f"--port={port}"]
-    env = os.environ | {"LITELLM_LOCAL_MODEL_COST_MAP": "True"}
+    env = os.environ | {"LITELLM_LOCAL_MODEL_COST_MAP": "True", "LITELLM_MASTER_KEY": KEY}
     return _running(command, port, "/health/liveliness", env)
 
 
