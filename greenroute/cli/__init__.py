@@ -1,5 +1,6 @@
 """The command line. A command's module is loaded only when needed, so that starting is quick."""
 
+import gc
 import importlib
 from typing import Any
 
@@ -48,3 +49,5 @@ class _Commands(click.Group):
 @click.version_option(package_name="greenroute")
 def main() -> None:
     """Answer prompts on a small local model when that will do, and in the cloud otherwise."""
+    # At the default threshold, a quarter of a cold start goes on collecting while importing.
+    gc.set_threshold(50_000)
