@@ -1,6 +1,7 @@
 """What the user must be told about an answer that is delivered all the same."""
 
 from greenroute.chat import Answer, ChatRequest
+from greenroute.pipeline.events import Caller
 from greenroute.quality.json_output import json_problem
 from greenroute.quality.types import AnswerCheck
 
@@ -9,6 +10,7 @@ _LOCAL_ONLY_SAMPLING = (
     "temperature",
     "top_p",
     "top_k",
+    "seed",
     "presence_penalty",
     "frequency_penalty",
     "repeat_penalty",
@@ -24,9 +26,11 @@ def local_caveats(request: ChatRequest, answer: Answer, verdict: AnswerCheck | N
     return caveats
 
 
-def cloud_caveats(request: ChatRequest, answer: Answer) -> list[str]:
+def cloud_caveats(request: ChatRequest, caller: Caller, answer: Answer) -> list[str]:
     caveats = []
-    if ignored := [n for n in _LOCAL_ONLY_SAMPLING if getattr(request.sampling, n) is not None]:
+    ignored = [name for name in _LOCAL_ONLY_SAMPLING if getattr(request.sampling, name) is not None]
+    # In the page it is Regenerate that sets a temperature, not the user.
+    if ignored and caller.interface != "web":
         caveats.append(f"The cloud model ignores {', '.join(ignored)}.")
     if answer.finish == "content_filter":
         caveats.append("The cloud's content filter cut this answer short.")

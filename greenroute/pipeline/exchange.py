@@ -212,7 +212,7 @@ class Exchange:
             raise
         self._record_cloud(built, began, Ending.DELIVERED)
         answer = built.answer()
-        self._notices += cloud_caveats(self._request, answer)
+        self._notices += cloud_caveats(self._request, self._caller, answer)
         self._served = (Side.CLOUD, self._attempts[-1].model, answer)
         return True
 

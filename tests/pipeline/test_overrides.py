@@ -3,7 +3,7 @@ import pytest
 from greenroute.chat import ChatRequest, Image, Message, Sampling, Tool
 from greenroute.errors import KeptPrivate, NoAnswer, UnknownModel
 from greenroute.pipeline.events import Caller
-from tests.pipeline import EASY, HARD, PAGE, REFUSAL, ask, opened
+from tests.pipeline import API, EASY, HARD, PAGE, REFUSAL, ask, opened
 
 SECRET = "Kettle-99x"
 PRIVATE = f"My password is {SECRET}."
@@ -115,4 +115,4 @@ async def test_an_apps_housekeeping_call_stays_local_and_out_of_the_totals(servi
 
 async def test_a_parameter_that_the_cloud_ignores_is_named(service):
     request = ChatRequest((Message("user", HARD),), sampling=Sampling(temperature=0.2))
-    assert "temperature" in (await service.complete(request, PAGE)).notice
+    assert "temperature" in (await service.complete(request, API)).notice
