@@ -1,9 +1,9 @@
 """A cloud model that scores answers from 1 to 5, at a pace and within a budget."""
 
-import asyncio
 import re
-import time
+from asyncio import sleep
 from importlib.resources import files
+from time import monotonic
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -69,8 +69,8 @@ class Judge:
         tries = 0
         while True:
             self._require_calls(1)
-            await asyncio.sleep(max(0.0, self._next_call - time.monotonic()))
-            self._next_call = time.monotonic() + self._interval
+            await sleep(max(0.0, self._next_call - monotonic()))
+            self._next_call = monotonic() + self._interval
             self.calls += 1
             tries += 1
             try:
@@ -85,7 +85,7 @@ class Judge:
                 wait = error.retry_after or 0.0
                 if tries == _TRIES or error.fault is Fault.SETUP or wait > _LONGEST_WAIT:
                     raise JudgeStopped(f"The judge stopped: {error}") from error
-                self._next_call = max(self._next_call, time.monotonic() + wait)
+                self._next_call = max(self._next_call, monotonic() + wait)
 
 
 def read_score(reply: str) -> int:

@@ -16,7 +16,7 @@ _BATCH = 500
 
 
 def import_scores(store: Store, path: Path) -> Scored:
-    """Store a file's scores. A file with a bad row stores nothing, and a second import is a no-op."""
+    """A file with a bad row stores nothing, and importing one twice changes nothing."""
     result = Scored()
     scores = _read_scores(path, result)
     store.flush()

@@ -19,8 +19,9 @@ HALF_LIFE_DAYS = 30
 # This many thumbs-down in a row close a task, whatever came before.
 CLOSING_RUN = 8
 
-# The quality target holds for a prompt this far under the limit, where a typical local one lies.
-_TYPICAL_MARGIN = 0.1
+# The target is for the typical local prompt. It lies about this far under the limit at first, and
+# then as far as the last twenty or so did. The cap stops easy prompts vouching for much harder ones.
+_FIRST_MARGIN, _WIDEST_MARGIN, _MARGIN_MEMORY = 0.1, 0.16, 20
 # The shipped limit counts as this many verdicts.
 _SHIPPED_WEIGHT = 8
 # Steps stop shrinking at this count, so learning never freezes.
@@ -28,6 +29,8 @@ _SETTLED_COUNT = 40
 # The share of acceptable answers that get a thumbs-down anyway. It is generous, because people
 # also vote down more readily than up.
 _UNFAIR_DOWNS = 0.15
+# The weight of a thumb on a prompt that was too hard to be kept local in the first place.
+_HARD_THUMB = 1 / 3
 # A full run takes the limit this far under its easiest prompt.
 _RUN_REACH = 0.25
 # Trying locally is worth it while the answer check throws away up to this many drafts per keeper.
@@ -74,9 +77,8 @@ def tune_limit(
 class _Tally:
     def __init__(self, shipped: float, target: float) -> None:
         self._shipped = self._limit = shipped
-        self._log_odds_at_limit = (
-            math.log(target / (1 - target)) - LOG_ODDS_PER_UNIT * _TYPICAL_MARGIN
-        )
+        self._target_log_odds = math.log(target / (1 - target))
+        self._typical_margin = _FIRST_MARGIN
         self._day = date.min
         self._good = self._bad = self._delivered = self._discarded = 0.0
         self.run = 0
@@ -109,10 +111,15 @@ class _Tally:
             self._delivered += 1
 
         margin = self._limit - verdict.complexity
-        expected = 1 / (1 + math.exp(-self._log_odds_at_limit - LOG_ODDS_PER_UNIT * margin))
+        easier = margin - min(self._typical_margin, _WIDEST_MARGIN)
+        expected = 1 / (1 + math.exp(-self._target_log_odds - LOG_ODDS_PER_UNIT * easier))
+        if margin >= 0:
+            self._typical_margin += (margin - self._typical_margin) / _MARGIN_MEMORY
         count = min(self._good + self._bad, _SETTLED_COUNT)
         # Newton's step for a logistic curve, whose variance is about 0.2 near the target.
         step = 1 / (LOG_ODDS_PER_UNIT * 0.2 * (_SHIPPED_WEIGHT + count))
+        if verdict.thumb and verdict.complexity > max(self._limit, self._shipped):
+            step *= _HARD_THUMB
         if verdict.acceptable:
             self._limit = min(self._limit + step * (1 - expected), 1.0)
             self._good += 1
