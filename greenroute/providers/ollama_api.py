@@ -7,6 +7,7 @@ import asyncio
 import re
 from base64 import b64encode
 from functools import cached_property
+from pathlib import Path
 
 import aiohttp
 import httpx
@@ -19,8 +20,15 @@ from greenroute.providers.address import parse_address
 from greenroute.routing.types import LocalModel
 from greenroute.settings import Settings
 
-# All that the `ollama` package raises. ValueError is a reply that it can't parse.
-CLIENT_ERRORS = (ollama.ResponseError, httpx.HTTPError, OSError, ValueError, TypeError)
+# All that the two clients raise. The last two are a reply that can't be parsed.
+CLIENT_ERRORS = (
+    ollama.ResponseError,
+    httpx.HTTPError,
+    aiohttp.ClientError,
+    OSError,
+    ValueError,
+    TypeError,
+)
 _REPLY_SECONDS = 5
 _SIZE = re.compile(r"(?<![\d.])(\d{1,4}(?:\.\d{1,3})?) ?([bm])\b", re.IGNORECASE)
 
@@ -130,6 +138,14 @@ class OllamaApi:
             for tag in tags
             if (model := described[tag])
         ]
+
+    async def upload(self, path: Path, digest: str) -> None:
+        """The package's `create_blob` goes to a thread and back for every 32 kB, twice."""
+        with path.open("rb") as file:
+            url = self.url / "api/blobs" / digest
+            async with self.session.post(url, data=file, allow_redirects=False) as response:
+                if not response.ok:
+                    raise ollama.ResponseError(await response.text(), response.status)
 
     async def _tags(self) -> list[_Tag]:
         try:

@@ -7,6 +7,7 @@ import subprocess
 import sys
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import psutil
 from filelock import AsyncFileLock
@@ -16,6 +17,11 @@ from greenroute.errors import SetupError
 
 _START_SECONDS = 60
 _STOP_SECONDS = 5
+# Out of reach of Ctrl-C, so that answers under way can finish first.
+_DETACHED: dict[str, Any] = {
+    "start_new_session": True,
+    "creationflags": getattr(subprocess, "CREATE_NO_WINDOW", 0),
+}
 
 
 class ProcessId(Struct, frozen=True):
@@ -51,8 +57,8 @@ class Server(Struct):
 class SharedOllama:
     """An Ollama that GreenRoute starts, on a free loopback port.
 
-    Processes that name the same folder share it, and the last to leave stops it. One left behind
-    by a process that was killed is taken over by the next.
+    Processes that name the same folder share it, and the last to leave stops it. Each has a
+    keeper process, which leaves in its place if it is killed.
     """
 
     def __init__(self, folder: Path) -> None:
@@ -61,6 +67,7 @@ class SharedOllama:
         self._me = ProcessId.of(os.getpid())
         self._joined: Server | None = None
         self._child: subprocess.Popen[bytes] | None = None
+        self._keeper: subprocess.Popen[bytes] | None = None
 
     @property
     def joined(self) -> bool:
@@ -83,6 +90,13 @@ class SharedOllama:
                 server.users.append(self._me)
                 self._record.write_bytes(json.encode(server))
             self._joined = server
+            self._keeper = self._keeper or subprocess.Popen(
+                _module("greenroute.providers.keeper", self._record.parent),
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                **_DETACHED,
+            )
         await self._wait_until_listening(server)
         return server.url
 
@@ -93,15 +107,21 @@ class SharedOllama:
             server = self._read()
             if server is None or server.process != self._joined.process:
                 await self._stop(self._joined)
-            else:
-                server.users = [user for user in server.users if user.find()]
-                with suppress(ValueError):
-                    server.users.remove(self._me)
+            elif self._me in server.users:
+                server.users.remove(self._me)
                 self._record.write_bytes(json.encode(server))
-                if not server.users:
-                    await self._stop(server)
-                    self._record.unlink()
-        self._joined = None
+        await self.stop_if_unused()
+        if self._keeper:
+            with self._keeper:
+                self._keeper.kill()
+        self._joined = self._keeper = None
+
+    async def stop_if_unused(self) -> None:
+        async with self._lock():
+            server = self._read()
+            if server and not any(user.find() for user in server.users):
+                await self._stop(server)
+                self._record.unlink()
 
     def _lock(self) -> AsyncFileLock:
         return AsyncFileLock(self._record.with_suffix(".lock"))
@@ -128,9 +148,7 @@ class SharedOllama:
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
-                # Out of reach of Ctrl-C, so that answers under way can finish first.
-                start_new_session=True,
-                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+                **_DETACHED,
             )
         return Server(ProcessId.of(self._child.pid), port, [])
 
@@ -185,20 +203,24 @@ def _is_zombie(pid: int) -> bool:
     return True
 
 
-async def run_module(module: str, *arguments: str | Path, failure: str) -> None:
+def _module(name: str, *arguments: str | Path) -> list[str | Path]:
+    # -P keeps whatever is in the current folder from being imported.
+    return [sys.executable, "-P", "-m", name, *arguments]
+
+
+async def run_module(name: str, *arguments: str | Path, failure: str) -> None:
     """Run a Python module in a process of its own, which takes its memory with it when it ends."""
-    process = await asyncio.create_subprocess_exec(
-        *(sys.executable, "-P", "-m", module, *arguments),
+    # asyncio's own subprocesses don't work on every event loop that uvicorn picks on Windows.
+    process = subprocess.Popen(
+        _module(name, *arguments),
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.PIPE,
     )
     try:
-        _, complaint = await process.communicate()
+        _, complaint = await asyncio.to_thread(process.communicate)
     finally:
-        if process.returncode is None:
-            process.kill()
-            await process.wait()
+        process.kill()
     if process.returncode:
         last_line = complaint.decode(errors="replace").strip().rpartition("\n")[2]
         raise SetupError(f"{failure}: {last_line[-300:].rstrip('.')}.")

@@ -1,10 +1,12 @@
 """Making an Ollama model of SmolLM2's own weights, for when Ollama's registry can't be reached."""
 
+import asyncio
 import json
 from pathlib import Path
 
 from msgspec import Struct
 
+from greenroute.providers.download import sha256
 from greenroute.providers.ollama_api import OllamaApi
 from greenroute.providers.process import SharedOllama, run_module
 from greenroute.providers.programs import private_environment
@@ -81,9 +83,11 @@ async def convert(
 
 
 async def add_to_ollama(api: OllamaApi, name: str, weights: Path) -> None:
+    digest = f"sha256:{await asyncio.to_thread(sha256, weights)}"
+    await api.upload(weights, digest)
     await api.client.create(
         name,
-        files={weights.name: await api.client.create_blob(weights)},
+        files={weights.name: digest},
         template=_TEMPLATE,
         system=_SYSTEM,
         parameters={"stop": ["<|im_start|>", "<|im_end|>"]},

@@ -1,6 +1,7 @@
 """The life of an Ollama that GreenRoute starts, played by a script that serves the fake."""
 
 import os
+import subprocess
 import sys
 from pathlib import Path
 
@@ -23,6 +24,13 @@ fake = FakeOllama()
 fake.port = int(os.environ["OLLAMA_HOST"].rpartition(":")[2])
 fake.start()
 threading.Event().wait()
+"""
+JOIN = """
+import asyncio, pathlib, sys
+from greenroute.providers.process import SharedOllama
+server = SharedOllama(pathlib.Path(sys.argv[1]))
+print(asyncio.run(server.join(sys.argv[2], {})), flush=True)
+sys.stdin.read()
 """
 
 
@@ -53,13 +61,19 @@ async def test_it_is_shared_and_stopped_by_the_last_to_leave(
     assert process.find() is None
 
 
-async def test_a_user_that_was_killed_does_not_keep_it_running(program, start_engine, settings):
-    engine = await start_engine(ollama_url=None)
-    server = recorded(settings)
-    server.users.append(ProcessId(os.getpid(), started=1.0))  # an earlier holder of this number
-    (settings.home / "ollama" / "server.json").write_bytes(json.encode(server))
-    await engine.close()
-    assert server.process.find() is None
+async def test_it_is_stopped_even_if_greenroute_is_killed(program, settings):
+    folder = settings.home / "ollama"
+    command = [sys.executable, "-c", JOIN, folder, program]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as greenroute:
+        assert greenroute.stdout.readline().startswith(b"http://127.0.0.1:")
+        process = recorded(settings).process
+        greenroute.kill()
+    await until(lambda: process.find() is None)
+
+
+def test_a_reused_process_number_is_not_taken_for_ours():
+    assert ProcessId.of(os.getpid()).find()
+    assert ProcessId(os.getpid(), started=1.0).find() is None
 
 
 async def test_it_is_restarted_after_it_dies(program, start_engine, settings):
