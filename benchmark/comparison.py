@@ -130,7 +130,7 @@ def compare_strategies(
 def weak_among_safest(ranked: Iterable[tuple[float, bool]]) -> Callable[[float], float]:
     """From (risk, weak) pairs: the weak share among any safest share of them.
 
-    A cut through tied risks takes them in proportion, which is what a random order gives on average.
+    A cut through tied risks takes them in proportion, as a random order does on average.
     """
     counts, weak = [0], [0]
     for _, group in itertools.groupby(sorted(ranked), lambda pair: pair[0]):
@@ -151,8 +151,8 @@ def _require_enough(cases: Sequence[Case]) -> None:
     prompts, weak = len({case.key for case in cases}), sum(case.weak for case in cases)
     if prompts < MIN_PROMPTS or min(weak, len(cases) - weak) < MIN_OF_EACH_KIND:
         raise BadInput(
-            f"Comparing needs scored answers to {MIN_PROMPTS} prompts, with {MIN_OF_EACH_KIND} weak "
-            f"and {MIN_OF_EACH_KIND} acceptable; there are {prompts}, with {weak} and "
+            f"Comparing needs scored answers to {MIN_PROMPTS} prompts, with {MIN_OF_EACH_KIND} "
+            f"weak and {MIN_OF_EACH_KIND} acceptable; there are {prompts}, with {weak} and "
             f"{len(cases) - weak}. `greenroute bench` scores a file's prompts, and thumbs or "
             "`greenroute judge` score the log."
         )
@@ -247,7 +247,7 @@ def _notes(cases: Sequence[Case], extra: Sequence[Case], peers: Sequence[Peer]) 
     elif not all(case.checkable for case in cases):
         yield "Some rows have no `answer`, so the answer check is left out."
     elif not any(case.row and case.row.logprobs for case in cases):
-        yield "The answers have no log-probabilities, so the answer check uses its hard rules alone."
+        yield "The answers have no log-probabilities, so the check uses its hard rules alone."
     if not peers:
         yield "LiteLLM and Wayfinder are compared too once the `peers` extra is installed."
         return

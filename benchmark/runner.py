@@ -162,6 +162,7 @@ def _handling(outcome: Outcome) -> Handling:
         reason=check.reasons[0] if check and doubted else _why(decision),
         latency=outcome.seconds if kept or from_cloud else None,
         cloud_answer=outcome.answer.text if from_cloud else None,
+        draft=outcome.draft,
     )
     if not tried:
         return handling

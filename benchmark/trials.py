@@ -29,6 +29,8 @@ class Handling(Struct, frozen=True, kw_only=True):
     # None when the request should have ended in the cloud and did not.
     latency: float | None = None
     cloud_answer: str | None = None
+    # The local answer that the cloud replaced, which may have been stopped early.
+    draft: str | None = None
 
 
 class Trial(Row, frozen=True, kw_only=True, omit_defaults=True):

@@ -36,6 +36,7 @@ size_option = click.option(
 @click.pass_context
 def bench(
     context: click.Context,
+    /,
     dataset: Path | None,
     limit: int | None,
     recorded: bool,
