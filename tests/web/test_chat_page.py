@@ -69,7 +69,7 @@ def test_regenerating_and_editing_replace_the_last_turn(app, ollama):
 def test_a_thumbs_down_shows_the_limit_and_offers_the_cloud(app, gemini):
     app.ask(EASY)
     app.button("Bad answer").click()
-    expect(app.last).to_contain_text(re.compile(r"limit for “Questions” moved from 0\.\d+ to 0\."))
+    expect(app.last).to_contain_text(re.compile(r"limit for “Questions” fell from 0\.\d+ to 0\."))
     app.button("Ask the cloud").click()
     expect(app.turns.locator(".markdown")).to_have_text([gemini.TEXT])
     expect(app.last).to_contain_text("You asked the cloud instead.")
@@ -115,6 +115,14 @@ def test_code_is_highlighted_and_copied_exactly(visit, gemini):
     app.button("Copy code").click()
     expect(app.button("Copy code")).to_have_attribute("data-icon", "check")
     assert app.page.evaluate("navigator.clipboard.readText()") == code
+
+
+def test_formulas_are_typeset_and_prices_are_not(app, gemini):
+    gemini.reply(r"From $5 to $10 is $x^2$ or \(\nonsense\): $$\frac{a_1}{b_2}$$")
+    app.ask(HARD)
+    expect(app.last.locator("math")).to_have_count(2)
+    expect(app.last.locator(".markdown")).to_contain_text("From $5 to $10 is")
+    expect(app.last.locator(".markdown code")).to_have_text(r"\nonsense")
 
 
 def test_conversations_are_searched_renamed_reopened_and_deleted(app):
@@ -184,6 +192,24 @@ def test_a_download_waits_for_consent(visit, ollama):
     app.button("Download").click()
     expect(app.page.locator("#back-ends")).to_contain_text("smollm2:1.7b")
     expect(app.page.locator("#banners")).to_be_empty()
+
+
+def test_a_download_shows_its_progress(app):
+    health = app.page.request.get("/health").json()
+    progress = {"done_bytes": 450e6, "total_bytes": 1.8e9}
+    health["local"] |= {"usable": False, "state": "downloading", "progress": progress}
+    app.page.route("**/health", lambda route: route.fulfill(json=health))
+    app.page.reload()
+    expect(app.page.locator("#banners")).to_contain_text("450 MB of 1.8 GB")
+    expect(app.page.get_by_role("progressbar")).to_have_js_property("value", 0.25)
+
+
+def test_a_prompt_survives_losing_the_service(app, ollama):
+    app.page.route("**/app/chat", lambda route: route.abort(), times=1)
+    app.send(EASY)
+    expect(app.last).to_contain_text("can’t be reached")
+    app.button("Try again").click()
+    expect(app.turns.locator(".markdown")).to_have_text([ollama.TEXT])
 
 
 @pytest.mark.ollama

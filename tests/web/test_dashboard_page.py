@@ -37,7 +37,7 @@ def test_the_figures_follow_the_log(visit, settings):
     )
     expect(card(app, "Rules against learned")).to_contain_text("100% of 4 requests")
     app.page.get_by_text("Show as a table").click()
-    expect(app.page.get_by_role("table", name="by day").locator("tbody tr")).to_have_count(30)
+    expect(app.page.get_by_role("table", name="by day").locator("tbody tr")).to_have_count(7)
     app.assert_accessible()
 
 
@@ -56,6 +56,11 @@ def test_limits_are_pinned_reset_and_retrained(visit, settings):
     app = visit("#/dashboard")
     row = app.page.locator(".limits li").filter(has_text="Questions")
     expect(row).to_contain_text("0 up, 1 down")
+    app.button("Retrain").click()
+    app.dialog.get_by_role("button", name="Retrain").click()
+    expect(app.page.get_by_role("alert")).to_have_text("Retrained.")
+    app.button("Undo retrain").click()
+    expect(app.page.get_by_role("alert")).to_contain_text("undone")
     app.button("Pin “Questions”").click()
     app.page.keyboard.type("0.9\n")
     expect(row.locator("b")).to_have_text("0.90")
@@ -64,11 +69,6 @@ def test_limits_are_pinned_reset_and_retrained(visit, settings):
     app.button("Reset").click()
     expect(row).to_contain_text("0 up, 0 down")
     expect(app.button("Pin “Questions”")).to_have_attribute("aria-pressed", "false")
-    app.button("Retrain").click()
-    app.dialog.get_by_role("button", name="Retrain").click()
-    expect(app.page.get_by_role("alert")).to_have_text("Retrained.")
-    app.button("Undo retrain").click()
-    expect(app.page.get_by_role("alert")).to_contain_text("undone")
 
 
 def test_an_empty_log_says_so(visit):

@@ -15,8 +15,6 @@ const banners = new Map();
 const progress = el("progress", { "aria-label": "Download progress" });
 const progressText = el("span.quiet");
 
-export const cloudIsUsable = () => Boolean(health?.cloud.usable);
-
 function backEnd(side, { usable, model, detail }, otherwise) {
   const attributes = { "data-icon": SIDES[side].icon, title: detail };
   return el(`li.${usable ? side : "neutral"}`, attributes, el("b", SIDES[side].name), el("span", usable ? model : otherwise));
@@ -35,27 +33,27 @@ function localBanner({ state, detail, may_set_up }) {
   return note("warn", text, state === "missing" && may_set_up && setUpButton("Try again"));
 }
 
-function dismissible(tone, text) {
+function dismissible(text) {
   const dismiss = () => {
     localStorage.setItem("dismissed", text);
     draw();
   };
-  return note(tone, sentence(text), iconButton("x", "Dismiss", dismiss));
+  return note("neutral", sentence(text), iconButton("x", "Dismiss", dismiss));
 }
 
 /** The banners to show, each as [what it says, how to build it]. */
 function wanted() {
   if (!health) return [[UNREACHABLE, () => note("bad", sentence(UNREACHABLE))]];
   const { local, cloud, store } = health;
-  const cloudMatters = !local.usable || localStorage.getItem("dismissed") !== cloud.detail;
   return [
     !local.usable && [local.state + local.detail, () => localBanner(local)],
-    !cloud.usable && cloudMatters && [cloud.detail, () => dismissible("neutral", cloud.detail)],
+    !cloud.usable && localStorage.getItem("dismissed") !== cloud.detail && [cloud.detail, () => dismissible(cloud.detail)],
     !store.ok && [store.detail, () => note("warn", sentence(store.detail))],
   ].filter(Boolean);
 }
 
 function draw() {
+  document.body.classList.toggle("no-cloud", !health?.cloud.usable);
   fill(
     byId("back-ends"),
     backEnd("local", health?.local ?? {}, LOCAL_STATES[health?.local.state] ?? "unknown"),

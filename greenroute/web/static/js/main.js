@@ -45,6 +45,7 @@ startChat();
 watchHealth();
 changes.addEventListener("asked", showTitle);
 changes.addEventListener("stored", showTitle);
+byId("skip").addEventListener("click", () => byId(onDashboard() ? "dashboard" : "prompt").focus());
 addEventListener("keydown", shortcut);
 addEventListener("hashchange", () => navigate().catch(toast));
 navigate().catch(toast);

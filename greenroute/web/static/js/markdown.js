@@ -5,6 +5,7 @@ import hljs from "../vendor/highlight.js/highlight.min.js";
 import MarkdownIt from "../vendor/markdown-it/markdown-it.esm.min.mjs";
 import { copy } from "./clipboard.js";
 import { el } from "./dom.js";
+import { formulas, typeset } from "./maths.js";
 
 // Highlighting is not linear on every input, and a block this long is data rather than code to read.
 const LONGEST_HIGHLIGHTED = 20_000;
@@ -21,7 +22,7 @@ const parser = new MarkdownIt({
   linkify: true,
   highlight: (code, language) =>
     hljs.getLanguage(language) && code.length <= LONGEST_HIGHLIGHTED ? hljs.highlight(code, { language }).value : "",
-});
+}).use(formulas);
 // Otherwise "setup.py" becomes a link to Paraguay.
 parser.linkify.set({ fuzzyLink: false });
 
@@ -58,6 +59,7 @@ function render(text) {
     pre.tabIndex = 0;
     wrap(pre, el("div.code", el("div.code-head", language, button)));
   }
+  fragment.querySelectorAll(".formula").forEach(typeset);
   return fragment;
 }
 

@@ -5,12 +5,11 @@ import { copy } from "../clipboard.js";
 import { toast } from "../dialogs.js";
 import { el, fill, iconButton, note } from "../dom.js";
 import { SIDES, energy, score, seconds, taskName } from "../format.js";
-import { cloudIsUsable } from "../health.js";
 import { sentence } from "../markdown.js";
 import { why } from "./why.js";
 
 export function askCloudButton(turn, actions) {
-  return cloudIsUsable() && el("button.when-idle", { "data-icon": "cloud", onclick: () => actions.askCloud(turn) }, "Ask the cloud");
+  return el("button.when-idle.needs-cloud", { "data-icon": "cloud", onclick: () => actions.askCloud(turn) }, "Ask the cloud");
 }
 
 function saving({ saved, attempts }) {
@@ -25,8 +24,7 @@ function saving({ saved, attempts }) {
 function limitMoved({ task, before, after }) {
   // A small step can vanish at two decimals.
   const show = score(before) === score(after) ? (limit) => limit.toFixed(3) : score;
-  const effect = after < before ? "more of these go to the cloud" : "more of these stay local";
-  return `The limit for “${taskName(task)}” moved from ${show(before)} to ${show(after)}, so ${effect}.`;
+  return `The local limit for “${taskName(task)}” ${after < before ? "fell" : "rose"} from ${show(before)} to ${show(after)}.`;
 }
 
 function afterVote(turn, moved, actions) {
@@ -84,7 +82,7 @@ export function receipt(turn, actions) {
       el("span", seconds(report.seconds)),
       saving(report),
     ),
-    el("p.reason", report.route !== report.served_by && `First choice was ${report.route}: `, sentence(report.reason)),
+    el("p.reason", report.route !== report.served_by && `Tried ${report.route === "local" ? "locally" : "in the cloud"} first. `, sentence(report.reason)),
     el(
       "div.actions",
       turn.answer && iconButton("copy", "Copy the answer", (event) => copy(turn.answer, event.currentTarget)),

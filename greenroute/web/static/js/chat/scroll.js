@@ -11,7 +11,7 @@ const distanceToEnd = () => scroller.scrollHeight - scroller.scrollTop - scrolle
 
 export function scrollToEnd() {
   following = true;
-  scroller.scrollTop = scroller.scrollHeight;
+  scroller.scrollTop = byId("welcome").hidden ? scroller.scrollHeight : 0;
   lastTop = scroller.scrollTop;
 }
 

@@ -20,8 +20,12 @@ function verdict(passed, text) {
   return el(`span.verdict.${passed ? "local" : "warn"}`, { "data-icon": passed ? "check" : "x" }, text);
 }
 
+/** The first part of either score is its task's base. */
 function parts(list) {
-  return el("dl.parts", list.map(({ name, value }) => el("div", el("dt", words(name)), el("dd", signed(value)))));
+  const [base, ...evidence] = list;
+  const strongest = evidence.filter(({ value }) => Math.abs(value) >= 0.005).sort((a, b) => Math.abs(b.value) - Math.abs(a.value));
+  const line = (name, value) => el("div", el("dt", name), el("dd", signed(value)));
+  return el("dl.parts", base && line("This kind of task", base.value), strongest.map(({ name, value }) => line(words(name), value)));
 }
 
 function checks({ checks, override, task }) {
@@ -60,9 +64,9 @@ function answerCheck({ answer_check: check, attempts }) {
   return el(
     "section",
     heading,
-    el("p", verdict(check.passed, check.reasons.join(" "))),
+    el("p", verdict(check.passed, sentence(check.reasons.join(" ")))),
     weighed && [
-      el("p", `Doubt ${score(check.doubt)} against a threshold of ${score(check.threshold)}.`),
+      el("p", `Doubt ${score(check.doubt)} against a threshold of ${score(check.threshold)}.${check.parts.length ? " Its parts, in log-odds:" : ""}`),
       gauge(check.doubt > check.threshold ? "warn" : "local", check.doubt, check.threshold),
       parts(check.parts),
     ],

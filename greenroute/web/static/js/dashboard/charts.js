@@ -68,7 +68,7 @@ export function dayChart(type, label, days, series, format, scale = {}) {
         },
       },
       plugins: {
-        legend: { position: "bottom", labels: { usePointStyle: true, boxWidth: 7, boxHeight: 7 } },
+        legend: { position: "bottom", labels: { boxWidth: 9, boxHeight: 9, useBorderRadius: true, borderRadius: 2 } },
         tooltip: { callbacks: { label: ({ dataset, raw }) => `${dataset.label}: ${raw === null ? "–" : format(raw)}` } },
       },
     },

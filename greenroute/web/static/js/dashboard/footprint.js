@@ -43,7 +43,7 @@ function breakEven({ break_even_watts: limit, local_spent: spent, local_seconds:
 function assumptions({ stats, power, cloud_call: call, grid_intensity: grid }, ranges) {
   const { requests, spent } = stats.background;
   const flat = MEASURES.map(({ key, format }) => format(call[key])).join(", ");
-  const byLength = `EcoLogits’ estimate${ranges?.model ? ` for ${ranges.model}` : ""}, from each answer’s tokens.`;
+  const byLength = `EcoLogits’ estimate${ranges?.model ? ` for ${ranges.model}` : ""}, from each answer’s tokens. Its saving is what the local answers would have cost there, less all local attempts.`;
   const entries = [
     ["Break-even", breakEven(stats)],
     ["This device", `${power.detail} Its grid is taken at ${count(grid)} g CO₂e per kWh. Discarded attempts are counted.`],

@@ -45,11 +45,11 @@ async function undo() {
   confirmation("The last retrain was undone.");
 }
 
-function history(task, points) {
-  if (points.length < 2) return el("span.quiet", "No history yet");
-  const [first, last] = [points[0], points.at(-1)];
-  const label = `${taskName(task)}: ${score(first.limit)} on ${day(first.day)}, ${score(last.limit)} on ${day(last.day)}`;
-  const box = sparkline(label, points.map(({ limit }) => limit));
+function history(task, { shipped, history: points }) {
+  if (!points.length) return el("span");
+  const ends = [...new Set([points[0], points.at(-1)])].map((point) => `${score(point.limit)} on ${day(point.day)}`);
+  const label = `${taskName(task)}: ${score(shipped)} as shipped, ${ends.join(", ")}`;
+  const box = sparkline(label, [shipped, ...points.map(({ limit }) => limit)]);
   box.title = label;
   return box;
 }
@@ -64,7 +64,7 @@ function row(task, view, traffic, act) {
     "li",
     el("div", el("h3", name, view.pinned && el("span.pill.local", "pinned")), el("p.quiet", view.why)),
     el("div", el("p.limit-value", el("b", score(view.limit)), el("span.quiet", `shipped ${score(view.shipped)}`)), gauge("local", view.limit, view.shipped)),
-    history(task, view.history),
+    history(task, view),
     el(
       "div.quiet",
       el("p", `${count(view.up)} up, ${count(view.down)} down, ${count(view.judged)} judged`),

@@ -33,7 +33,9 @@ function asTable(daily) {
   return details;
 }
 
-export function overTime(daily) {
+export function overTime(period) {
+  // A new user's first days would otherwise be a sliver at the edge of an empty month.
+  const daily = period.slice(Math.max(0, Math.min(period.findIndex((d) => d.requests), period.length - 7)));
   const days = daily.map((d) => day(d.day));
   const series = (label, tone, read) => ({ label, tone, data: daily.map(read) });
   const figure = (title, type, ...rest) => el("div", el("h3", title), dayChart(type, `${title}, by day`, days, ...rest));
@@ -46,7 +48,7 @@ export function overTime(daily) {
     series("Kept local", "local", (d) => share(d.local, d.requests)),
     series("Retried", "warn", (d) => share(d.retried, d.requests)),
   ];
-  const thumbs = [series("Up", "local", (d) => d.thumbs.up), series("Down", "bad", (d) => -d.thumbs.down)];
+  const thumbs = [series("Up", "local", (d) => d.thumbs.up), series("Down", "bad", (d) => d.thumbs.down)];
   return el(
     "section.card",
     el("h2", "Day by day"),
@@ -54,7 +56,7 @@ export function overTime(daily) {
       "div.thirds",
       figure("Answers", "bar", requests, count),
       figure("Share of requests", "line", shares, percent, { max: 1 }),
-      figure("Thumbs", "bar", thumbs, (n) => count(Math.abs(n))),
+      figure("Thumbs", "bar", thumbs, count),
     ),
     asTable(daily),
   );
