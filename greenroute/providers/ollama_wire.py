@@ -182,11 +182,10 @@ class ReplyReader:
         return text
 
     def _end(self, line: _Line) -> End:
-        busy = generation = None
-        if line.eval_duration is not None:
-            # Not total_duration, which includes the wait in Ollama's queue.
-            generation = line.eval_duration / 1e9
-            busy = generation + ((line.load_duration or 0) + (line.prompt_eval_duration or 0)) / 1e9
+        # Not total_duration, which includes the wait in Ollama's queue. A zero is left out.
+        durations = (line.load_duration, line.prompt_eval_duration, line.eval_duration)
+        busy = sum(filter(None, durations)) / 1e9 or None
+        generation = line.eval_duration / 1e9 if line.eval_duration else None
         return End(
             "tool_calls" if self._called else "length" if line.done_reason == "length" else "stop",
             self._model,

@@ -158,6 +158,12 @@ async def test_a_proxy_in_the_environment_is_not_used(settings, monkeypatch, sta
         assert (await start_engine()).model.loaded
 
 
+def test_a_one_token_answer_has_a_cost_though_ollama_leaves_out_its_duration():
+    reader = ReplyReader(MODEL)
+    reader.feed(b'{"done": true, "load_duration": 1e9, "prompt_eval_duration": 2e9}\n')
+    assert (reader.end.busy_seconds, reader.end.generation_seconds) == (3, None)
+
+
 def read(tokens, cuts):
     lines = [{"message": {"content": token}} for token in tokens] + [{"done": True}]
     data = "\n".join(json.dumps(line, ensure_ascii=False) for line in lines).encode()
