@@ -2,6 +2,7 @@
 
 import base64
 import re
+from collections import deque
 from collections.abc import Sequence
 from typing import Any, Literal
 
@@ -75,25 +76,51 @@ def from_openai(messages: Sequence[OpenAIMessage]) -> tuple[Message, ...]:
 
 
 def conversation(messages: Sequence[Message]) -> tuple[Message, ...]:
-    """Check the number of messages, and give each tool result its call's id and name."""
+    """Check the number of messages, and link each tool result to its call."""
     if not messages:
         raise BadInput("The request has no messages. Send at least one.")
     if len(messages) > MAX_MESSAGES:
         raise BadInput(f"The request has {len(messages)} messages; the limit is {MAX_MESSAGES}.")
     linked = list(messages)
-    names: dict[str | None, str] = {}
-    for position, message in enumerate(linked):
-        for call in message.tool_calls:
-            names[call.id] = call.name
-        if message.role == "tool":
-            name = names.get(message.tool_call_id)
-            if name is None:
-                raise BadInput(
-                    f"The tool result in message {position} answers no earlier tool call. Send "
-                    "the assistant's call first, and give the result that call's id."
-                )
-            linked[position] = structs.replace(message, tool_name=name)
+    calls = _OpenCalls()
+    for position, message in enumerate(messages):
+        if message.tool_calls:
+            linked[position] = calls.open(message, position)
+        elif message.role == "tool":
+            linked[position] = calls.close(message)
     return tuple(linked)
+
+
+class _OpenCalls:
+    """Calls that have no result yet. Ollama's clients send no ids, so name and order count too."""
+
+    def __init__(self) -> None:
+        self._names: dict[str | None, str] = {}
+        # The ids of the newest turn's calls, under each tool's name and all together under None.
+        self._queues: dict[str | None, deque[str]] = {}
+
+    def open(self, message: Message, position: int) -> Message:
+        self._queues = {}
+        calls = []
+        for index, call in enumerate(message.tool_calls):
+            if not call.id or call.id in self._names:
+                call = structs.replace(call, id=f"call_{position}_{index}")
+            calls.append(call)
+            self._names[call.id] = call.name
+            for key in (call.name, None):
+                self._queues.setdefault(key, deque()).append(call.id)
+        return structs.replace(message, tool_calls=tuple(calls))
+
+    def close(self, result: Message) -> Message:
+        call_id = result.tool_call_id
+        queue = self._queues.get(result.tool_name) or self._queues.get(None)
+        while call_id not in self._names and queue:
+            call_id = queue.popleft()
+        if call_id in self._names:
+            return structs.replace(result, tool_call_id=call_id, tool_name=self._names.pop(call_id))
+        # Apps that trim history leave results without their call, which Gemini would refuse.
+        label = f"Result of the tool {result.tool_name or ''}".strip()
+        return Message("user", f"{label}:\n{result.text}", result.images)
 
 
 def turn(
@@ -102,13 +129,14 @@ def turn(
     images: tuple[Image, ...] = (),
     tool_calls: tuple[ToolCall, ...] = (),
     tool_call_id: str | None = None,
+    tool_name: str | None = None,
 ) -> Message:
     """One message. Pictures that `inline_image` wrote into an answer become pictures again."""
     if role == "assistant" and "](data:image/" in text:
         images += tuple(image_from_url(url) for url in _INLINE_IMAGE.findall(text))
         text = _INLINE_IMAGE.sub("", text).strip()
     own_role: Role = "system" if role == "developer" else role
-    return Message(own_role, text, images, tool_calls, tool_call_id)
+    return Message(own_role, text, images, tool_calls, tool_call_id, tool_name)
 
 
 def inline_image(image: Image) -> str:
@@ -173,7 +201,8 @@ def _message(message: OpenAIMessage) -> Message:
     content = message.content or ""
     text, images = (content, ()) if isinstance(content, str) else _parts(content)
     calls = tuple(map(_call, message.tool_calls)) if message.tool_calls else ()
-    return turn(message.role, text, images, calls, message.tool_call_id)
+    tool_name = message.name if message.role == "tool" else None
+    return turn(message.role, text, images, calls, message.tool_call_id, tool_name)
 
 
 def _parts(parts: list[ContentPart]) -> tuple[str, tuple[Image, ...]]:

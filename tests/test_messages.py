@@ -50,3 +50,25 @@ def test_a_picture_written_into_an_answer_is_read_back(data):
 def test_what_is_not_a_conversation_is_bad_input(messages):
     with pytest.raises(BadInput):
         parse_messages(messages)
+
+
+names = st.sampled_from(["", "a", "b"])
+loose_calls = st.fixed_dictionaries(
+    {"id": names, "function": st.fixed_dictionaries({"name": names})}
+)
+loose_turns = st.fixed_dictionaries(
+    {"role": st.just("assistant"), "tool_calls": st.lists(loose_calls, max_size=3)}
+) | st.fixed_dictionaries({"role": st.just("tool"), "tool_call_id": names, "name": names})
+
+
+@given(st.lists(loose_turns, min_size=1, max_size=12))
+def test_however_loose_the_ids_each_result_answers_one_open_call(turns):
+    messages = parse_messages(turns)
+    assert len(messages) == len(turns)
+    unanswered = {}
+    for message in messages:
+        for call in message.tool_calls:
+            assert call.id and call.id not in unanswered
+            unanswered[call.id] = call.name
+        if message.role == "tool":
+            assert unanswered.pop(message.tool_call_id) == message.tool_name

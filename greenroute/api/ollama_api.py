@@ -1,7 +1,5 @@
 """Ollama's chat and generate: an app built for Ollama gains the cloud by choosing `auto`."""
 
-from collections import deque
-from collections.abc import Sequence
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
@@ -46,7 +44,8 @@ async def chat(request: Request) -> Response:
     """Answer a conversation, locally or in the cloud. Streams unless `stream` is false."""
     body = await read_body(request, OllamaChatBody)
     tools, _ = chosen_tools(body.tools)
-    return await _answer(request, body, _messages(body.messages or ()), tools, OllamaChatView)
+    messages = [_message(message) for message in body.messages or ()]
+    return await _answer(request, body, messages, tools, OllamaChatView)
 
 
 @router.post("/api/generate", openapi_extra=documented(OllamaGenerateBody, OllamaReply, NDJSON))
@@ -78,6 +77,7 @@ async def _answer(
     view: type[OllamaView],
 ) -> Response:
     if not messages:  # how Ollama's clients ask for a model to be loaded
+        refuse({"unloading a model: ask Ollama itself": body.keep_alive in (0, "0", "0s")})
         service = service_of(request)
         entry = await find_model(service, body.model)
         service.local.touch()
@@ -105,12 +105,12 @@ async def _answer(
 
 def _sampling(options: OllamaOptions) -> Sampling:
     return Sampling(
-        max_tokens=max(options.num_predict or 0, 0) or None,  # below 1 means no limit
+        max_tokens=max(int(options.num_predict or 0), 0) or None,  # below 1 means no limit
         stop=stop_sequences(options.stop),
         temperature=options.temperature,
         top_p=options.top_p,
-        top_k=options.top_k,
-        seed=None if options.seed == -1 else options.seed,
+        top_k=None if options.top_k is None else int(options.top_k),
+        seed=None if options.seed is None or options.seed == -1 else int(options.seed),
         presence_penalty=options.presence_penalty,
         frequency_penalty=options.frequency_penalty,
         repeat_penalty=options.repeat_penalty,
@@ -128,44 +128,12 @@ def _images(encoded: list[str] | None) -> tuple[Image, ...]:
     return tuple(Image(_IMAGE_TYPES.get(data[:3], "image/png"), data) for data in decoded)
 
 
-def _messages(wire: Sequence[OllamaMessage]) -> list[Message]:
-    """Ollama's calls need no ids, so its tool results are matched to them by name and order."""
-    messages = []
-    # The ids of the calls that have no result yet, under their id, their name and None.
-    waiting: dict[str | None, deque[str]] = {}
-    answered: set[str] = set()
-    for position, message in enumerate(wire):
-        text = message.content or ""
-        images = _images(message.images)
-        if message.role == "tool":
-            ids = waiting.get(message.tool_call_id or message.tool_name) or waiting.get(None)
-            if call_id := _take(ids, answered):
-                messages.append(turn("tool", text, images, tool_call_id=call_id))
-            else:  # Ollama accepts a result without its call; Gemini would not
-                label = f"Result of the tool {message.tool_name or ''}".strip()
-                messages.append(turn("user", f"{label}:\n{text}", images))
-            continue
-        calls = tuple(
-            _call(call, f"call_{position}_{index}")
-            for index, call in enumerate(message.tool_calls or ())
-        )
-        if calls:
-            waiting, answered = {}, set()
-        for call in calls:
-            for key in (call.id, call.name, None):
-                waiting.setdefault(key, deque()).append(call.id)
-        messages.append(turn(message.role, text, images, calls))
-    return messages
+def _message(wire: OllamaMessage) -> Message:
+    calls = tuple(map(_call, wire.tool_calls or ()))
+    images = _images(wire.images)
+    return turn(wire.role, wire.content or "", images, calls, wire.tool_call_id, wire.tool_name)
 
 
-def _take(ids: deque[str] | None, answered: set[str]) -> str | None:
-    while ids:
-        if (call_id := ids.popleft()) not in answered:
-            answered.add(call_id)
-            return call_id
-    return None
-
-
-def _call(wire: OllamaToolCall, spare_id: str) -> ToolCall:
+def _call(wire: OllamaToolCall) -> ToolCall:
     name = wire.function.name
-    return ToolCall(wire.id or spare_id, name, call_arguments(name, wire.function.arguments))
+    return ToolCall(wire.id or "", name, call_arguments(name, wire.function.arguments))

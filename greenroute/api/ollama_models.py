@@ -39,11 +39,9 @@ async def tags(request: Request) -> Response:
 
 
 @router.get("/api/ps", openapi_extra=documented(reply=OllamaTags))
-async def loaded(request: Request) -> Response:
-    """List the Ollama models that are in memory."""
-    entries = await list_models(service_of(request))
-    running = [e for e in entries if e.owner == "ollama" and e.local and e.local.loaded]
-    return json_response(OllamaTags([_tag(entry) for entry in running]))
+async def loaded() -> Response:
+    """Always empty: models are loaded and unloaded in Ollama, not here."""
+    return json_response(OllamaTags([]))
 
 
 @router.post("/api/show", openapi_extra=documented(OllamaModelBody, OllamaShow))
@@ -54,6 +52,7 @@ async def show(request: Request) -> Response:
     local = entry.local
     cloud = entry.reaches_cloud and service.settings.gemini_api_key is not None
     window = local.context_tokens if local else service.settings.context_tokens
+    window = CLOUD_CONTEXT_TOKENS if cloud else window
     can = {
         "completion": True,
         "tools": cloud or (local and local.tools),
@@ -63,10 +62,11 @@ async def show(request: Request) -> Response:
         "general.architecture": "greenroute",
         "general.basename": entry.name,
         "general.parameter_count": round(local.params_b * 1e9) if local else 0,
-        "greenroute.context_length": CLOUD_CONTEXT_TOKENS if cloud else window,
+        "greenroute.context_length": window,
     }
     capabilities = [name for name, able in can.items() if able]
-    return json_response(OllamaShow(_details(entry), info, capabilities, _STARTED))
+    parameters = f"num_ctx {window}"  # where Continue looks for it
+    return json_response(OllamaShow(_details(entry), info, capabilities, _STARTED, parameters))
 
 
 @router.post("/api/pull", openapi_extra=documented(OllamaModelBody, OllamaStatus))

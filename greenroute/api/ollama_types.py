@@ -8,6 +8,9 @@ from greenroute.api.parameters import Factor, Integer, ModelName, Penalty, Proba
 from greenroute.api.reply import TokenLogprob
 from greenroute.messages import MAX_MESSAGES, WireRole
 
+# Ollama takes 40.0 for 40, and apps with sliders send it.
+Whole = Integer | Annotated[float, Meta(ge=-(2**53), le=2**53)]
+
 
 class OllamaFunction(Struct):
     name: str
@@ -32,12 +35,12 @@ class OllamaMessage(Struct, omit_defaults=True):
 class OllamaOptions(Struct):
     """Runner options, such as `num_ctx` and `num_gpu`, are GreenRoute's to choose."""
 
-    num_predict: Annotated[int, Meta(le=2**31 - 1)] | None = None
+    num_predict: Annotated[float, Meta(le=2**31 - 1)] | None = None
     stop: Stop | None = None
     temperature: Factor | None = None
     top_p: Probability | None = None
-    top_k: Integer | None = None
-    seed: Integer | None = None
+    top_k: Whole | None = None
+    seed: Whole | None = None
     presence_penalty: Penalty | None = None
     frequency_penalty: Penalty | None = None
     repeat_penalty: Factor | None = None
@@ -52,6 +55,7 @@ class OllamaBody(Struct, kw_only=True):
     stream: bool | None = None
     format: Literal["", "json"] | dict[str, Any] | None = None
     options: OllamaOptions | None = None
+    keep_alive: float | str | None = None
     think: bool | str | None = None
     logprobs: bool | None = None
     top_logprobs: Integer | None = None
@@ -123,8 +127,8 @@ class OllamaShow(Struct):
     model_info: dict[str, Any]
     capabilities: list[str]
     modified_at: str
+    parameters: str
     modelfile: str = ""
-    parameters: str = ""
     template: str = ""
 
 

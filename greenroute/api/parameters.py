@@ -5,12 +5,14 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
+from greenroute.api.wire import encode
 from greenroute.chat import Tool
 from greenroute.errors import BadInput
 from greenroute.messages import shallow
-from greenroute.quality import json_output
+from greenroute.quality.json_output import is_schema
 
 MAX_TOOLS = 1024
+MAX_SCHEMA_BYTES = 256 * 1024
 NO_INFILL = "fill-in-the-middle prompts: point code autocompletion at Ollama itself"
 
 ModelName = Annotated[str, Meta(max_length=256, examples=["auto"])]
@@ -97,7 +99,9 @@ def output_schema(wanted: OutputFormat | None) -> dict[str, Any] | None:
 
 
 def checked_schema(schema: dict[str, Any]) -> dict[str, Any]:
-    if not json_output.is_schema(shallow(schema, "A JSON Schema")):
+    if len(encode(shallow(schema, "A JSON Schema"))) > MAX_SCHEMA_BYTES:
+        raise BadInput(f"The schema for the answer is over {MAX_SCHEMA_BYTES // 1024} KiB.")
+    if not is_schema(schema):
         raise BadInput("The schema for the answer is not a valid JSON Schema.")
     return schema
 

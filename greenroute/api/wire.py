@@ -22,7 +22,9 @@ async def read_body(request: Request, kind: type[Body]) -> Body:
     except msgspec.ValidationError as error:
         raise BadInput(f"The request can't be used: {str(error)[:500]}.") from None
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        raise BadInput(f"The request body is not valid JSON in UTF-8: {error}.") from None
+        # msgspec calls this one "truncated". JavaScript sends it after cutting an emoji in two.
+        hint = " It may hold half of a surrogate pair." if b"\\ud" in body.lower() else ""
+        raise BadInput(f"The request body is not valid JSON in UTF-8: {error}.{hint}") from None
     except RecursionError:
         raise BadInput(f"The request is nested over {MAX_NESTING} levels deep.") from None
 

@@ -45,7 +45,7 @@ def test_a_bare_request_streams_and_its_last_line_has_the_report(server):
 
 def test_an_app_can_find_describe_pull_and_load_the_aliases(client, server, ollama):
     assert [m.model for m in client.list().models] == ["auto", "local", "cloud", "smollm2:1.7b"]
-    assert [m.model for m in client.ps().models] == ["smollm2:1.7b"]
+    assert client.ps().models == []
     assert client.show("auto").capabilities == ["completion", "tools", "vision"]
     assert client.show("local").capabilities == ["completion"]
     assert client.show("SmolLM2:1.7b").modelinfo["greenroute.context_length"] == 4096
@@ -68,7 +68,7 @@ def test_an_unknown_model_is_a_404_everywhere(client):
 
 
 def test_options_are_passed_on_but_the_window_stays_fixed(client, ollama):
-    options = {"temperature": 0.3, "top_k": 20, "stop": ["\n"], "repeat_penalty": 1.2}
+    options = {"temperature": 0.3, "top_k": 20.0, "stop": ["\n"], "repeat_penalty": 1.2}
     ollama.reply('{"city": "Canberra"}')
     reply = client.chat(
         "local",
