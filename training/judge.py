@@ -14,8 +14,6 @@ from greenroute.errors import BackendError, Fault, GreenRouteError, KeptPrivate
 if TYPE_CHECKING:
     from greenroute.service import Service
 
-# Under the 15 a minute that Gemma's free tier is reported to allow.
-CALLS_PER_MINUTE = 14.0
 _TRIES = 3
 # A longer delay means a daily quota, which is better met by running again tomorrow.
 _LONGEST_WAIT = 120.0
@@ -31,9 +29,7 @@ class NotScored(GreenRouteError):
 
 
 class Judge:
-    def __init__(
-        self, service: "Service", budget: int | None = None, per_minute: float = CALLS_PER_MINUTE
-    ) -> None:
+    def __init__(self, service: "Service", budget: int, per_minute: float) -> None:
         """`budget` is the most cloud calls to make, repeated ones included."""
         if problem := service.cloud.unavailable():
             raise JudgeStopped(f"The judge needs the cloud. {problem}")
@@ -62,7 +58,7 @@ class Judge:
         return await self.score(_transcript(request), answer, reference)
 
     def _require_calls(self, count: int) -> None:
-        if self._budget is not None and self.calls + count > self._budget:
+        if self.calls + count > self._budget:
             raise JudgeStopped(f"The judge's budget of {self._budget} cloud calls is spent.")
 
     async def _ask(self, request: ChatRequest) -> str:

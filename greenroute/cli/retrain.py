@@ -23,7 +23,8 @@ def retrain(dry_run: bool, undo: bool, model_name: str | None, as_json: bool) ->
         print_json(result)
         return
     print_changes(result.model, result.tasks)
-    basis = f"rest on {result.evidence:,} verdicts" if result.evidence else "are the shipped ones"
+    count = result.evidence
+    basis = f"rest on {count:,} verdict{'s' * (count > 1)}" if count else "are the shipped ones"
     ending = "They are in force now." if result.applied else "A dry run: nothing was changed."
     click.echo(f"The thresholds {basis}. {ending}")
 

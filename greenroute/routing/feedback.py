@@ -20,7 +20,7 @@ HALF_LIFE_DAYS = 30
 CLOSING_RUN = 8
 
 # The target is for the typical local prompt. It lies about this far under the limit at first, and
-# then as far as the last twenty or so did. The cap stops easy prompts vouching for much harder ones.
+# then as far as the last twenty or so did. The cap stops easy prompts vouching for hard ones.
 _FIRST_MARGIN, _WIDEST_MARGIN, _MARGIN_MEMORY = 0.1, 0.16, 20
 # The shipped limit counts as this many verdicts.
 _SHIPPED_WEIGHT = 8

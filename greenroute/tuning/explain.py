@@ -18,16 +18,16 @@ def limit_view(
     counts: VerdictCounts,
 ) -> LimitView:
     up, down, judged = counts.up, counts.down, counts.judged
-    tallies = [f"{up} up and {down} down"] if up or down else []
-    tallies += [f"{judged} scored answer{'s' * (judged > 1)}"] if judged else []
+    kinds = ((up, "thumb{} up"), (down, "thumb{} down"), (judged, "scored answer{}"))
+    tallies = [f"{count:,} {kind.format('s' * (count > 1))}" for count, kind in kinds if count]
 
     pin = choices.pins.get(task)
     if task in (Task.IMAGE, Task.UNKNOWN):
         why = "Not used: these requests fail an earlier check."
     elif pin is not None:
-        why = f"Pinned; unpinned, it would be {standing.limit:.2f}."
+        why = f"Pinned; unpinned, it would be {standing.limit:.3f}."
     elif tallies:
-        why = _why_moved(shipped, standing, ", with ".join(tallies))
+        why = _why_moved(shipped, standing, " and ".join(tallies))
     elif reset := choices.resets.get(task):
         why = f"The shipped limit: no verdicts since it was reset on {reset:%Y-%m-%d}."
     else:
@@ -48,9 +48,9 @@ def _why_moved(shipped: float, standing: Standing, tallies: str) -> str:
     if standing.limit == shipped:
         return f"At the shipped limit after {tallies}."
     if standing.limit > shipped:
-        return f"Raised by {tallies}."
+        return f"Raised after {tallies}."
     if standing.run < _NOTABLE_RUN:
-        return f"Lowered by {tallies}."
+        return f"Lowered after {tallies}."
     return (
         f"Lowered by {standing.run} thumbs-down in a row; "
         f"it comes half way back every {HALF_LIFE_DAYS} days."

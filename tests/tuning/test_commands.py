@@ -49,7 +49,7 @@ def test_feedback_goes_to_the_last_answer_and_shows_in_the_limits(cli, result):
     assert vote["id"] == id
     qa = result("limits")["limits"]["qa"]
     assert (qa["limit"], qa["down"]) == (vote["moved"]["after"], 1)
-    assert "Lowered by" in cli("limits").output
+    assert "Lowered after 1 thumb down." in cli("limits").output
     assert f"to {qa['shipped']:.3f}" in cli("feedback", "none", id).output
 
 
