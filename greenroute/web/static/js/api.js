@@ -10,7 +10,8 @@ export class ApiError extends Error {
   }
 }
 
-export const UNREACHABLE = "GreenRoute can’t be reached. Check that `greenroute serve` is still running.";
+export const UNREACHABLE =
+  "GreenRoute can’t be reached. Check that `greenroute serve` is still running.";
 
 let keyPrompt = null;
 
@@ -23,7 +24,12 @@ async function askForKey(wasWrong) {
     required: true,
   });
   const content = [
-    el("p", "This GreenRoute needs the key that was set as ", el("code", "GREENROUTE_API_KEY"), ". It is remembered in this browser."),
+    el(
+      "p",
+      "This GreenRoute needs the key that was set as ",
+      el("code", "GREENROUTE_API_KEY"),
+      ". It is remembered in this browser.",
+    ),
     wasWrong && note("bad", "That key was not accepted."),
     input,
   ];
@@ -39,9 +45,11 @@ export async function request(method, path, body, signal) {
     ...(key && { Authorization: `Bearer ${key}` }),
     ...(body && { "Content-Type": "application/json" }),
   };
-  const response = await fetch(path, { method, headers, signal, body: JSON.stringify(body) }).catch((error) => {
-    throw signal?.aborted ? error : new ApiError(UNREACHABLE);
-  });
+  const response = await fetch(path, { method, headers, signal, body: JSON.stringify(body) }).catch(
+    (error) => {
+      throw signal?.aborted ? error : new ApiError(UNREACHABLE);
+    },
+  );
   if (response.ok) return response;
   if (response.status === 401) {
     // Calls that fail together share one prompt.

@@ -3,7 +3,9 @@ import { announce, el } from "./dom.js";
 
 export async function copy(text, button) {
   try {
-    await (navigator.clipboard ? navigator.clipboard.writeText(text) : copyBySelecting(text, button));
+    await (navigator.clipboard
+      ? navigator.clipboard.writeText(text)
+      : copyBySelecting(text, button));
   } catch (error) {
     return toast(error);
   }

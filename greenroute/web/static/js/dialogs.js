@@ -5,9 +5,17 @@ import { byId, el, note } from "./dom.js";
  * Each choice is [value, label, class]; the first is the one that Enter in a field picks.
  */
 export function choose(title, content, choices) {
-  const buttons = choices.map(([value, label, style]) => el("button", { value, class: style }, label));
+  const buttons = choices.map(([value, label, style]) =>
+    el("button", { value, class: style }, label),
+  );
   const cancel = el("button", { value: "", formnovalidate: true }, "Cancel");
-  const form = el("form", { method: "dialog" }, el("h2", title), content, el("footer", buttons, cancel));
+  const form = el(
+    "form",
+    { method: "dialog" },
+    el("h2", title),
+    content,
+    el("footer", buttons, cancel),
+  );
   const dialog = el("dialog", { "aria-label": title }, form);
   document.body.append(dialog);
   dialog.showModal();

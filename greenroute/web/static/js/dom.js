@@ -22,7 +22,12 @@ export function fill(node, ...children) {
 }
 
 export function iconButton(icon, label, onclick, classes = "") {
-  return el(`button.icon${classes}`, { "data-icon": icon, "aria-label": label, title: label, onclick });
+  return el(`button.icon${classes}`, {
+    "data-icon": icon,
+    "aria-label": label,
+    title: label,
+    onclick,
+  });
 }
 
 const NOTE_ICONS = { warn: "triangle-alert", bad: "triangle-alert" };
@@ -35,8 +40,18 @@ export function note(tone, text, ...extras) {
 /** A table whose first cell in each row is that row's heading. */
 export function table(label, headings, rows) {
   const row = ([first, ...rest]) =>
-    el("tr", el("th", { scope: "row" }, first), rest.map((cell) => el("td", cell)));
-  const head = el("thead", el("tr", headings.map((text) => el("th", { scope: "col" }, text))));
+    el(
+      "tr",
+      el("th", { scope: "row" }, first),
+      rest.map((cell) => el("td", cell)),
+    );
+  const head = el(
+    "thead",
+    el(
+      "tr",
+      headings.map((text) => el("th", { scope: "col" }, text)),
+    ),
+  );
   const grid = el("table", { "aria-label": label }, head, el("tbody", rows.map(row)));
   return el("div.table-box", { tabindex: 0 }, grid);
 }

@@ -34,10 +34,23 @@ export function words(identifier) {
   return text.charAt(0).toUpperCase() + text.slice(1);
 }
 
-const TASKS = { qa: "Questions", chat: "Small talk", long_form: "Long writing", creative: "Creative writing", math: "Maths" };
+const TASKS = {
+  qa: "Questions",
+  chat: "Small talk",
+  long_form: "Long writing",
+  creative: "Creative writing",
+  math: "Maths",
+};
 export const taskName = (task) => TASKS[task] ?? words(task);
 
-export const SIDES = { local: { name: "Local", icon: "leaf" }, cloud: { name: "Cloud", icon: "cloud" } };
+export const SIDES = {
+  local: { name: "Local", icon: "leaf" },
+  cloud: { name: "Cloud", icon: "cloud" },
+};
 
-const dayFormat = new Intl.DateTimeFormat("en", { month: "short", day: "numeric", timeZone: "UTC" });
+const dayFormat = new Intl.DateTimeFormat("en", {
+  month: "short",
+  day: "numeric",
+  timeZone: "UTC",
+});
 export const day = (isoDate) => dayFormat.format(new Date(isoDate));

@@ -6,7 +6,13 @@ import { byId, el, fill, iconButton, note } from "./dom.js";
 import { SIDES, bytes } from "./format.js";
 import { sentence } from "./markdown.js";
 
-const LOCAL_STATES = { starting: "starting…", downloading: "downloading…", needs_consent: "not set up", missing: "not set up", down: "not responding" };
+const LOCAL_STATES = {
+  starting: "starting…",
+  downloading: "downloading…",
+  needs_consent: "not set up",
+  missing: "not set up",
+  down: "not responding",
+};
 
 // Null while the service can't be reached.
 let health = null;
@@ -17,7 +23,12 @@ const progressText = el("span.quiet");
 
 function backEnd(side, { usable, model, detail }, otherwise) {
   const attributes = { "data-icon": SIDES[side].icon, title: detail };
-  return el(`li.${usable ? side : "neutral"}`, attributes, el("b", SIDES[side].name), el("span", usable ? model : otherwise));
+  return el(
+    `li.${usable ? side : "neutral"}`,
+    attributes,
+    el("b", SIDES[side].name),
+    el("span", usable ? model : otherwise),
+  );
 }
 
 function setUpButton(label) {
@@ -47,7 +58,11 @@ function wanted() {
   const { local, cloud, store } = health;
   return [
     !local.usable && [local.state + local.detail, () => localBanner(local)],
-    !cloud.usable && localStorage.getItem("dismissed") !== cloud.detail && [cloud.detail, () => dismissible(cloud.detail)],
+    !cloud.usable &&
+      localStorage.getItem("dismissed") !== cloud.detail && [
+        cloud.detail,
+        () => dismissible(cloud.detail),
+      ],
     !store.ok && [store.detail, () => note("warn", sentence(store.detail))],
   ].filter(Boolean);
 }

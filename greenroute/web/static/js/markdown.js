@@ -11,7 +11,10 @@ import { formulas, typeset } from "./maths.js";
 const LONGEST_HIGHLIGHTED = 20_000;
 
 const ALLOWED = {
-  ALLOWED_TAGS: "a blockquote br code em h1 h2 h3 h4 h5 h6 hr li ol p pre s span strong table tbody td th thead tr ul".split(" "),
+  ALLOWED_TAGS:
+    "a blockquote br code em h1 h2 h3 h4 h5 h6 hr li ol p pre s span strong table tbody td th thead tr ul".split(
+      " ",
+    ),
   ALLOWED_ATTR: ["align", "class", "href", "start", "title"],
   RETURN_DOM_FRAGMENT: true,
 };
@@ -21,7 +24,9 @@ const parser = new MarkdownIt({
   breaks: true,
   linkify: true,
   highlight: (code, language) =>
-    hljs.getLanguage(language) && code.length <= LONGEST_HIGHLIGHTED ? hljs.highlight(code, { language }).value : "",
+    hljs.getLanguage(language) && code.length <= LONGEST_HIGHLIGHTED
+      ? hljs.highlight(code, { language }).value
+      : "",
 }).use(formulas);
 // Otherwise "setup.py" becomes a link to Paraguay.
 parser.linkify.set({ fuzzyLink: false });
@@ -51,11 +56,16 @@ function render(text) {
     link.target = "_blank";
     link.rel = "noopener noreferrer";
   }
-  for (const table of fragment.querySelectorAll("table")) wrap(table, el("div.wide", { tabindex: 0 }));
+  for (const table of fragment.querySelectorAll("table"))
+    wrap(table, el("div.wide", { tabindex: 0 }));
   for (const pre of fragment.querySelectorAll("pre")) {
     const language = pre.firstChild.className.replace("language-", "") || "text";
     const onclick = (event) => copy(pre.textContent.replace(/\n$/, ""), event.currentTarget);
-    const button = el("button.plain", { "data-icon": "copy", "aria-label": "Copy code", onclick }, "Copy");
+    const button = el(
+      "button.plain",
+      { "data-icon": "copy", "aria-label": "Copy code", onclick },
+      "Copy",
+    );
     pre.tabIndex = 0;
     wrap(pre, el("div.code", el("div.code-head", language, button)));
   }
@@ -78,4 +88,5 @@ export function showMarkdown(box, text) {
 export const markdown = (text) => showMarkdown(el("div.markdown", { dir: "auto" }), text);
 
 /** One of the service's own sentences, with its `commands` set as code. */
-export const sentence = (text) => text.split("`").map((piece, index) => (index % 2 ? el("code", piece) : piece));
+export const sentence = (text) =>
+  text.split("`").map((piece, index) => (index % 2 ? el("code", piece) : piece));

@@ -34,7 +34,9 @@ export function formulas(parser) {
 }
 
 async function load() {
-  document.head.append(el("link", { rel: "stylesheet", href: "static/vendor/temml/Temml-Local.css" }));
+  document.head.append(
+    el("link", { rel: "stylesheet", href: "static/vendor/temml/Temml-Local.css" }),
+  );
   temml = (await import("../vendor/temml/temml.mjs")).default;
 }
 

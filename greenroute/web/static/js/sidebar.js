@@ -1,7 +1,12 @@
 // The list of conversations: search, open, rename, delete.
 
 import { call } from "./api.js";
-import { changes, deleteConversation, openConversations, renameConversation } from "./chat/conversations.js";
+import {
+  changes,
+  deleteConversation,
+  openConversations,
+  renameConversation,
+} from "./chat/conversations.js";
 import { choose, toast } from "./dialogs.js";
 import { announce, byId, debounce, el, fill, iconButton } from "./dom.js";
 
@@ -33,7 +38,9 @@ async function load(earlier = []) {
 /** Saved conversations, and those that so far exist only in this tab. */
 function listed() {
   const text = query().toLowerCase();
-  const unsaved = openConversations().filter((chat) => !chat.saved && chat.turns.length && chat.mentions(text));
+  const unsaved = openConversations().filter(
+    (chat) => !chat.saved && chat.turns.length && chat.mentions(text),
+  );
   const all = new Map([...stored.conversations, ...unsaved].map((chat) => [chat.id, chat]));
   return [...all.values()].sort((a, b) => new Date(b.updated_at) - new Date(a.updated_at));
 }
@@ -55,7 +62,12 @@ function highlighted(snippet) {
 
 function item(chat) {
   const href = `#/chat/${chat.id}`;
-  const attributes = { href, dir: "auto", title: chat.title, "aria-current": href === location.hash && "page" };
+  const attributes = {
+    href,
+    dir: "auto",
+    title: chat.title,
+    "aria-current": href === location.hash && "page",
+  };
   return el(
     "li",
     el("a", attributes, chat.title, chat.snippet && el("small", highlighted(chat.snippet))),
@@ -66,24 +78,46 @@ function item(chat) {
 
 export function draw() {
   const list = byId("conversations");
-  const focused = list.contains(document.activeElement) && document.activeElement.closest("li")?.firstChild.hash;
+  const focused =
+    list.contains(document.activeElement) && document.activeElement.closest("li")?.firstChild.hash;
   const chats = listed();
-  const groups = [...Map.groupBy(chats, age)].flatMap(([name, group]) => [el("h2", name), el("ul", group.map(item))]);
+  const groups = [...Map.groupBy(chats, age)].flatMap(([name, group]) => [
+    el("h2", name),
+    el("ul", group.map(item)),
+  ]);
   const empty = query() ? "No chat mentions that." : "Your chats will appear here.";
-  const remark = problem ?? (stored.stores_text ? !chats.length && empty : "Storing text is off, so chats last until this tab closes.");
-  fill(list, groups, stored.more && el("button.plain", { onclick: () => load(stored.conversations) }, "Show more"), remark && el("p", remark));
+  const remark =
+    problem ??
+    (stored.stores_text
+      ? !chats.length && empty
+      : "Storing text is off, so chats last until this tab closes.");
+  fill(
+    list,
+    groups,
+    stored.more && el("button.plain", { onclick: () => load(stored.conversations) }, "Show more"),
+    remark && el("p", remark),
+  );
   if (focused) list.querySelector(`[href="${focused}"]`)?.focus();
 }
 
 async function rename(chat) {
-  const input = el("input.field", { value: chat.title, "aria-label": "Title", maxlength: 120, pattern: ".*\\S.*", required: true });
+  const input = el("input.field", {
+    value: chat.title,
+    "aria-label": "Title",
+    maxlength: 120,
+    pattern: ".*\\S.*",
+    required: true,
+  });
   if (await choose("Rename this chat", input, [["ok", "Rename", "primary"]])) {
     await renameConversation(chat.id, input.value.trim());
   }
 }
 
 async function remove(chat) {
-  const warning = el("p", `“${chat.title}” and its text in the log will be gone for good. Your votes and the totals on the dashboard stay.`);
+  const warning = el(
+    "p",
+    `“${chat.title}” and its text in the log will be gone for good. Your votes and the totals on the dashboard stay.`,
+  );
   if (!(await choose("Delete this chat?", warning, [["ok", "Delete", "danger"]]))) return;
   await deleteConversation(chat.id);
   announce("Chat deleted");

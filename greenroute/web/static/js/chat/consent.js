@@ -9,7 +9,10 @@ import { plural } from "../format.js";
 const omitting = new WeakSet();
 
 function heldBack(history) {
-  const shared = Math.max(0, history.findLastIndex((turn) => turn.shared));
+  const shared = Math.max(
+    0,
+    history.findLastIndex((turn) => turn.shared),
+  );
   return history.slice(shared).filter((turn) => turn.local_only && turn.answer).length;
 }
 
@@ -20,10 +23,23 @@ export async function consent(conversation, { mode, history }, promptWasLocalOnl
   if (!promptWasLocalOnly && (!held || omitting.has(conversation))) return "omit";
 
   const content = [
-    promptWasLocalOnly && el("p", "This prompt was kept on this device. The cloud can answer it only if it is sent there."),
-    held > 0 && el("p", `This chat has ${plural(held, "earlier turn")} that stayed on this device. The cloud can answer with or without that context.`),
+    promptWasLocalOnly &&
+      el(
+        "p",
+        "This prompt was kept on this device. The cloud can answer it only if it is sent there.",
+      ),
+    held > 0 &&
+      el(
+        "p",
+        `This chat has ${plural(held, "earlier turn")} that stayed on this device. The cloud can answer with or without that context.`,
+      ),
   ];
-  const choices = held ? [["omit", "Leave them out", "primary"], ["send", "Send everything"]] : [["omit", "Send it", "primary"]];
+  const choices = held
+    ? [
+        ["omit", "Leave them out", "primary"],
+        ["send", "Send everything"],
+      ]
+    : [["omit", "Send it", "primary"]];
   const choice = await choose("Send this to the cloud?", content, choices);
   if (held && choice === "omit") omitting.add(conversation);
   return choice;

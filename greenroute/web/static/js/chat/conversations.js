@@ -8,7 +8,10 @@ export const changes = new EventTarget();
 const open = new Map();
 
 // crypto.randomUUID is missing on plain HTTP.
-const newId = () => [...crypto.getRandomValues(new Uint8Array(16))].map((byte) => byte.toString(16).padStart(2, "0")).join("");
+const newId = () =>
+  [...crypto.getRandomValues(new Uint8Array(16))]
+    .map((byte) => byte.toString(16).padStart(2, "0"))
+    .join("");
 
 /** How each event of an answer changes its turn. `live` is present until the turn has ended. */
 const EVENTS = {
@@ -17,8 +20,13 @@ const EVENTS = {
   started: (turn, { side, model }) => Object.assign(turn, { side, model }),
   text: (turn, { text }) => (turn.answer += text),
   discarded(turn, { reason }) {
-    if (turn.answer && turn.side === "local") Object.assign(turn, { draft: turn.answer, replaced: reason });
-    Object.assign(turn, { answer: "", side: turn.side === "local" ? "cloud" : "local", model: null });
+    if (turn.answer && turn.side === "local")
+      Object.assign(turn, { draft: turn.answer, replaced: reason });
+    Object.assign(turn, {
+      answer: "",
+      side: turn.side === "local" ? "cloud" : "local",
+      model: null,
+    });
   },
   ended: (turn, event) => Object.assign(turn, event.turn, { live: false }),
 };
@@ -38,7 +46,9 @@ class Conversation {
   }
 
   mentions(text) {
-    return [this.title, ...this.turns.flatMap((turn) => [turn.prompt, turn.answer])].some((said) => said.toLowerCase().includes(text));
+    return [this.title, ...this.turns.flatMap((turn) => [turn.prompt, turn.answer])].some((said) =>
+      said.toLowerCase().includes(text),
+    );
   }
 
   /** The request body for a prompt that follows the turns so far, or takes the place of `replacing`. */
@@ -52,14 +62,27 @@ class Conversation {
   /** Stream an answer into a new turn. If one that replaces another comes to nothing, the old one returns. */
   async ask(question, replacing = null) {
     const { prompt, mode } = question;
-    const turn = { id: replacing?.id ?? newId(), prompt, mode, answer: "", images: [], local_only: mode === "local", live: true };
+    const turn = {
+      id: replacing?.id ?? newId(),
+      prompt,
+      mode,
+      answer: "",
+      images: [],
+      local_only: mode === "local",
+      live: true,
+    };
     if (!this.turns.length) this.title = prompt.trim().slice(0, 100);
     this.updated_at = new Date();
     this.#put(turn);
     changes.dispatchEvent(new Event("asked"));
 
     const { signal } = (this.#answering = new AbortController());
-    const body = { ...question, conversation_id: this.id, turn_id: turn.id, replaces: Boolean(replacing?.report) };
+    const body = {
+      ...question,
+      conversation_id: this.id,
+      turn_id: turn.id,
+      replaces: Boolean(replacing?.report),
+    };
     let failure = "The connection to GreenRoute broke before the answer was finished.";
     try {
       for await (const event of stream("app/chat", body, signal)) {
@@ -88,7 +111,8 @@ class Conversation {
 
   #saved(turn, { title, problem }) {
     if (title && !this.saved) Object.assign(this, { title, saved: true });
-    if (problem && this.turns.includes(turn)) this.onTurn(Object.assign(turn, { unsaved: problem }));
+    if (problem && this.turns.includes(turn))
+      this.onTurn(Object.assign(turn, { unsaved: problem }));
     changes.dispatchEvent(new Event("stored"));
   }
 

@@ -26,8 +26,15 @@ async function ask(question, signal) {
   // In cloud mode the user is asked about local-only turns on sending, not while typing.
   const body = { ...question, private_turns: question.mode === "cloud" ? "omit" : "keep" };
   const { route, reason, secret } = await call("POST", "app/hint", body, signal);
-  if (route === "cloud" && secret) show("warn", "triangle-alert", el("b", "This looks private. "), "Cloud only sends it anyway.");
-  else show(route, SIDES[route].icon, el("b", route === "local" ? "Stays local. " : "Goes to the cloud. "), sentence(reason));
+  if (route === "cloud" && secret)
+    show("warn", "triangle-alert", el("b", "This looks private. "), "Cloud only sends it anyway.");
+  else
+    show(
+      route,
+      SIDES[route].icon,
+      el("b", route === "local" ? "Stays local. " : "Goes to the cloud. "),
+      sentence(reason),
+    );
 }
 
 export function updateHint(question) {
@@ -36,5 +43,8 @@ export function updateHint(question) {
   if (!question.prompt.trim()) return show("neutral", null, AT_REST[question.mode]);
   const { signal } = (asking = new AbortController());
   // A hint that fails is left blank: sending the prompt will show the error.
-  timer = setTimeout(() => ask(question, signal).catch(() => signal.aborted || show("neutral", null)), PAUSE);
+  timer = setTimeout(
+    () => ask(question, signal).catch(() => signal.aborted || show("neutral", null)),
+    PAUSE,
+  );
 }

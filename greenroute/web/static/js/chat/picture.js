@@ -17,7 +17,11 @@ async function addressOf(source) {
 
 export function picture(source, prompt) {
   const image = el("img", { alt: `Generated image: ${prompt.slice(0, 200)}` });
-  const link = el("a", { "data-icon": "download", "aria-label": "Download the image", download: "greenroute-image" });
+  const link = el("a", {
+    "data-icon": "download",
+    "aria-label": "Download the image",
+    download: "greenroute-image",
+  });
   const figure = el("figure.picture", image, link);
   addressOf(source).then(
     (address) => (image.src = link.href = address),

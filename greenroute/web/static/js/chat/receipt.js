@@ -9,12 +9,17 @@ import { sentence } from "../markdown.js";
 import { why } from "./why.js";
 
 export function askCloudButton(turn, actions) {
-  return el("button.when-idle.needs-cloud", { "data-icon": "cloud", onclick: () => actions.askCloud(turn) }, "Ask the cloud");
+  return el(
+    "button.when-idle.needs-cloud",
+    { "data-icon": "cloud", onclick: () => actions.askCloud(turn) },
+    "Ask the cloud",
+  );
 }
 
 function saving({ saved, attempts }) {
   const local = attempts.filter((attempt) => attempt.side === "local");
-  const basis = local.length && local.every((attempt) => attempt.measured) ? "measured" : "estimated";
+  const basis =
+    local.length && local.every((attempt) => attempt.measured) ? "measured" : "estimated";
   const wh = saved.energy_wh;
   if (wh > 0) return el("span.toned.local", `saved ${energy(wh)} (${basis})`);
   if (wh < 0) return el("span.toned.warn", `lost ${energy(-wh)} (${basis})`);
@@ -30,8 +35,14 @@ function limitMoved({ task, before, after }) {
 function afterVote(turn, moved, actions) {
   const isLocal = turn.side === "local";
   if (turn.rating !== "down") return moved && note("neutral", limitMoved(moved));
-  const unmoved = isLocal ? "Noted. The limit for this task didn’t move." : "Noted. Only votes on local answers move limits.";
-  return note("neutral", moved ? limitMoved(moved) : unmoved, isLocal && askCloudButton(turn, actions));
+  const unmoved = isLocal
+    ? "Noted. The limit for this task didn’t move."
+    : "Noted. Only votes on local answers move limits.";
+  return note(
+    "neutral",
+    moved ? limitMoved(moved) : unmoved,
+    isLocal && askCloudButton(turn, actions),
+  );
 }
 
 function thumbs(turn, result, actions) {
@@ -82,12 +93,23 @@ export function receipt(turn, actions) {
       el("span", seconds(report.seconds)),
       saving(report),
     ),
-    el("p.reason", report.route !== report.served_by && `Tried ${report.route === "local" ? "locally" : "in the cloud"} first. `, sentence(report.reason)),
+    el(
+      "p.reason",
+      report.route !== report.served_by &&
+        `Tried ${report.route === "local" ? "locally" : "in the cloud"} first. `,
+      sentence(report.reason),
+    ),
     el(
       "div.actions",
-      turn.answer && iconButton("copy", "Copy the answer", (event) => copy(turn.answer, event.currentTarget)),
+      turn.answer &&
+        iconButton("copy", "Copy the answer", (event) => copy(turn.answer, event.currentTarget)),
       thumbs(turn, voteResult, actions),
-      iconButton("refresh-cw", "Regenerate", () => actions.regenerate(turn), ".last-only.when-idle"),
+      iconButton(
+        "refresh-cw",
+        "Regenerate",
+        () => actions.regenerate(turn),
+        ".last-only.when-idle",
+      ),
       whyButton(report, explanation),
     ),
     voteResult,

@@ -24,7 +24,10 @@ export function startFollowing() {
     showButton();
   });
   // A panel that the user opens must stay under their pointer.
-  scroller.addEventListener("click", (event) => event.target.closest("summary, [aria-expanded]") && (following = false));
+  scroller.addEventListener(
+    "click",
+    (event) => event.target.closest("summary, [aria-expanded]") && (following = false),
+  );
   const sizes = new ResizeObserver(() => {
     if (following) scrollToEnd();
     showButton();

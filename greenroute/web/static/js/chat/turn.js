@@ -50,15 +50,24 @@ export class TurnView {
     const row = el(
       "div.asked",
       iconButton("pencil", "Edit the prompt", () => this.#edit(row), ".last-only.when-idle"),
-      local_only && el("span", { "data-icon": "lock", role: "img", "aria-label": label, title: label }),
+      local_only &&
+        el("span", { "data-icon": "lock", role: "img", "aria-label": label, title: label }),
       // Only a long prompt scrolls, and so needs to be reachable by keyboard.
-      el("div.bubble", { dir: "auto", tabindex: (prompt.length > 300 || prompt.includes("\n")) && 0 }, prompt),
+      el(
+        "div.bubble",
+        { dir: "auto", tabindex: (prompt.length > 300 || prompt.includes("\n")) && 0 },
+        prompt,
+      ),
     );
     return row;
   }
 
   #edit(row) {
-    const box = el("textarea.field", { dir: "auto", "aria-label": "Edited prompt", onkeydown: submitOnEnter }, this.turn.prompt);
+    const box = el(
+      "textarea.field",
+      { dir: "auto", "aria-label": "Edited prompt", onkeydown: submitOnEnter },
+      this.turn.prompt,
+    );
     const cancel = () => {
       editor.replaceWith(row);
       focusComposer();
@@ -67,8 +76,17 @@ export class TurnView {
       event.preventDefault();
       if (box.value.trim()) this.actions.edit(this.turn, box.value);
     };
-    const buttons = el("div", el("button", { type: "button", onclick: cancel }, "Cancel"), el("button.primary", "Send"));
-    const editor = el("form.editor", { onsubmit, onkeydown: (event) => event.key === "Escape" && cancel() }, box, buttons);
+    const buttons = el(
+      "div",
+      el("button", { type: "button", onclick: cancel }, "Cancel"),
+      el("button.primary", "Send"),
+    );
+    const editor = el(
+      "form.editor",
+      { onsubmit, onkeydown: (event) => event.key === "Escape" && cancel() },
+      box,
+      buttons,
+    );
     row.replaceWith(editor);
     box.focus();
     box.selectionStart = box.value.length;
@@ -82,7 +100,11 @@ function working({ side, model }) {
 }
 
 function draft(turn) {
-  const summary = el("summary", { "data-icon": "chevron-right" }, el("span", el("b", "Draft replaced. "), sentence(turn.replaced ?? "")));
+  const summary = el(
+    "summary",
+    { "data-icon": "chevron-right" },
+    el("span", el("b", "Draft replaced. "), sentence(turn.replaced ?? "")),
+  );
   const details = el("details.draft", summary);
   details.addEventListener("toggle", () => details.append(markdown(turn.draft)), { once: true });
   return details;

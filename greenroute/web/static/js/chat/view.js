@@ -62,7 +62,10 @@ function showTurn(turn, onlyText) {
   else byId("turns").append(addView(turn));
   showState();
   if (turn.live) announce("Answering");
-  else announce(turn.error ?? (turn.stopped ? "Stopped" : `${SIDES[turn.side].name} answer: ${turn.answer}`));
+  else
+    announce(
+      turn.error ?? (turn.stopped ? "Stopped" : `${SIDES[turn.side].name} answer: ${turn.answer}`),
+    );
 }
 
 export function leaveChat() {

@@ -4,7 +4,12 @@ import { el, gauge, table } from "../dom.js";
 import { MEASURES, SIDES, count, score, seconds, signed, taskName, words } from "../format.js";
 import { sentence } from "../markdown.js";
 
-const ENDINGS = { delivered: "delivered", doubted: "doubted and replaced", failed: "failed", cancelled: "stopped" };
+const ENDINGS = {
+  delivered: "delivered",
+  doubted: "doubted and replaced",
+  failed: "failed",
+  cancelled: "stopped",
+};
 const BOUNDS = { battery: "≥ ", input_length: "≤ ", complexity: "≤ ", memory: "≥ " };
 
 function reading(id, value) {
@@ -17,15 +22,25 @@ function reading(id, value) {
 }
 
 function verdict(passed, text) {
-  return el(`span.verdict.${passed ? "local" : "warn"}`, { "data-icon": passed ? "check" : "x" }, text);
+  return el(
+    `span.verdict.${passed ? "local" : "warn"}`,
+    { "data-icon": passed ? "check" : "x" },
+    text,
+  );
 }
 
 /** The first part of either score is its task's base. */
 function parts(list) {
   const [base, ...evidence] = list;
-  const strongest = evidence.filter(({ value }) => Math.abs(value) >= 0.005).sort((a, b) => Math.abs(b.value) - Math.abs(a.value));
+  const strongest = evidence
+    .filter(({ value }) => Math.abs(value) >= 0.005)
+    .sort((a, b) => Math.abs(b.value) - Math.abs(a.value));
   const line = (name, value) => el("div", el("dt", name), el("dd", signed(value)));
-  return el("dl.parts", base && line("This kind of task", base.value), strongest.map(({ name, value }) => line(words(name), value)));
+  return el(
+    "dl.parts",
+    base && line("This kind of task", base.value),
+    strongest.map(({ name, value }) => line(words(name), value)),
+  );
 }
 
 function checks({ checks, override, task }) {
@@ -48,7 +63,10 @@ function complexity(report) {
   return el(
     "section",
     el("h2", "Complexity"),
-    el("p", `${score(complexity)} against a limit of ${score(limit)} for “${taskName(task)}”, by the ${scorer} scorer.`),
+    el(
+      "p",
+      `${score(complexity)} against a limit of ${score(limit)} for “${taskName(task)}”, by the ${scorer} scorer.`,
+    ),
     gauge(complexity > limit ? "warn" : "local", complexity, limit),
     parts(report.parts),
   );
@@ -58,7 +76,14 @@ function answerCheck({ answer_check: check, attempts }) {
   const heading = el("h2", "Answer check");
   if (!check) {
     const triedLocally = attempts.some((attempt) => attempt.side === "local");
-    return el("section", heading, el("p.quiet", triedLocally ? "Not run on this answer." : "Not run: only local answers are checked."));
+    return el(
+      "section",
+      heading,
+      el(
+        "p.quiet",
+        triedLocally ? "Not run on this answer." : "Not run: only local answers are checked.",
+      ),
+    );
   }
   const weighed = check.doubt !== null && check.threshold !== null;
   return el(
@@ -66,7 +91,10 @@ function answerCheck({ answer_check: check, attempts }) {
     heading,
     el("p", verdict(check.passed, sentence(check.reasons.join(" ")))),
     weighed && [
-      el("p", `Doubt ${score(check.doubt)} against a threshold of ${score(check.threshold)}.${check.parts.length ? " Its parts, in log-odds:" : ""}`),
+      el(
+        "p",
+        `Doubt ${score(check.doubt)} against a threshold of ${score(check.threshold)}.${check.parts.length ? " Its parts, in log-odds:" : ""}`,
+      ),
       gauge(check.doubt > check.threshold ? "warn" : "local", check.doubt, check.threshold),
       parts(check.parts),
     ],
@@ -84,7 +112,12 @@ function footprint({ attempts, baseline, saved }) {
     ...attempts.map(attempt),
     [el("b", "Saving"), ...amounts(saved).map((text) => el("b", text))],
   ];
-  return el("section.full", el("h2", "Footprint"), table("Footprint", ["Attempt", ...MEASURES.map(({ name }) => name)], rows));
+  return el(
+    "section.full",
+    el("h2", "Footprint"),
+    table("Footprint", ["Attempt", ...MEASURES.map(({ name }) => name)], rows),
+  );
 }
 
-export const why = (report) => el("div.why", checks(report), complexity(report), answerCheck(report), footprint(report));
+export const why = (report) =>
+  el("div.why", checks(report), complexity(report), answerCheck(report), footprint(report));

@@ -43,33 +43,63 @@ function chartBox(label, config) {
   return el("div.chart", canvas);
 }
 
-const dataset = ({ label, data, tone }) => ({ label, data, backgroundColor: themed(`${tone}-fill`), borderColor: themed(`${tone}-fill`) });
+const dataset = ({ label, data, tone }) => ({
+  label,
+  data,
+  backgroundColor: themed(`${tone}-fill`),
+  borderColor: themed(`${tone}-fill`),
+});
 
-/** Stacked bars or lines by day. `series` is [{label, data, tone}], and `format` writes a value. */
-export function dayChart(type, label, days, series, format, scale = {}) {
+/** Stacked bars or lines over time. `series` is [{label, data, tone}], and `format` writes a value. */
+export function timeChart(type, label, dates, series, format, scale = {}) {
   const stacked = type === "bar";
   const look = stacked
     ? { maxBarThickness: 26, borderRadius: 2 }
-    : { borderWidth: 2, pointRadius: days.length > 45 ? 1 : 2, spanGaps: true, cubicInterpolationMode: "monotone", clip: false };
+    : {
+        borderWidth: 2,
+        pointRadius: dates.length > 45 ? 1 : 2,
+        spanGaps: true,
+        cubicInterpolationMode: "monotone",
+        clip: false,
+      };
   return chartBox(label, {
     type,
-    data: { labels: days, datasets: series.map((one) => ({ ...dataset(one), ...look })) },
+    data: { labels: dates, datasets: series.map((one) => ({ ...dataset(one), ...look })) },
     options: {
       interaction: { mode: "index", intersect: false },
       scales: {
-        x: { stacked, offset: true, grid: { display: false }, border: { display: false }, ticks: { color: themed("quiet"), maxRotation: 0, maxTicksLimit: 5 } },
+        x: {
+          stacked,
+          offset: true,
+          grid: { display: false },
+          border: { display: false },
+          ticks: { color: themed("quiet"), maxRotation: 0, maxTicksLimit: 5 },
+        },
         y: {
           stacked,
           beginAtZero: true,
           grid: { color: themed("line"), drawTicks: false },
           border: { display: false },
-          ticks: { color: themed("quiet"), callback: (value) => format(value), maxTicksLimit: 5, padding: 6, precision: stacked ? 0 : 2 },
+          ticks: {
+            color: themed("quiet"),
+            callback: (value) => format(value),
+            maxTicksLimit: 5,
+            padding: 6,
+            precision: stacked ? 0 : 2,
+          },
           ...scale,
         },
       },
       plugins: {
-        legend: { position: "bottom", labels: { boxWidth: 9, boxHeight: 9, useBorderRadius: true, borderRadius: 2 } },
-        tooltip: { callbacks: { label: ({ dataset, raw }) => `${dataset.label}: ${raw === null ? "–" : format(raw)}` } },
+        legend: {
+          position: "bottom",
+          labels: { boxWidth: 9, boxHeight: 9, useBorderRadius: true, borderRadius: 2 },
+        },
+        tooltip: {
+          callbacks: {
+            label: ({ dataset, raw }) => `${dataset.label}: ${raw === null ? "–" : format(raw)}`,
+          },
+        },
       },
     },
   });
@@ -80,7 +110,15 @@ export function sparkline(label, values) {
   const y = { display: false, suggestedMin: values[0] - 0.05, suggestedMax: values[0] + 0.05 };
   return chartBox(label, {
     type: "line",
-    data: { labels: values, datasets: [{ ...dataset({ data: values, tone: "local" }), borderWidth: 1.5, pointRadius: 0 }] },
-    options: { events: [], layout: { padding: 2 }, scales: { x: { display: false }, y }, plugins: { legend: false } },
+    data: {
+      labels: values,
+      datasets: [{ ...dataset({ data: values, tone: "local" }), borderWidth: 1.5, pointRadius: 0 }],
+    },
+    options: {
+      events: [],
+      layout: { padding: 2 },
+      scales: { x: { display: false }, y },
+      plugins: { legend: false },
+    },
   });
 }
