@@ -22,6 +22,9 @@ _RECALL = frozenset({Task.QA, Task.UNKNOWN})
 _FROM_SOURCE = frozenset({Task.EXTRACTION, Task.SUMMARY})
 _FACTUAL = _RECALL | _FROM_SOURCE | {Task.BRAINSTORM, Task.ANALYSIS, Task.CLASSIFICATION}
 _ONE_ANSWER = _FROM_SOURCE | {Task.MATH, Task.CLASSIFICATION, Task.CODE, Task.SHORT_CODE}
+# Tasks with a right answer. In the others, hesitation is only a free choice of words.
+_CLOSED = _RECALL | _ONE_ANSWER
+_MATH = frozenset({Task.MATH})
 
 
 class Term(NamedTuple):
@@ -36,19 +39,25 @@ class Term(NamedTuple):
 TERMS = (
     Term("unsure_facts", _FACTUAL, 1.0),
     Term("guessed_facts", _RECALL | _FROM_SOURCE, 0.3),
-    Term("recalled_dates", _RECALL | _FROM_SOURCE, 0.5),
-    Term("shaky_passage", _RECALL | _ONE_ANSWER, 0.35),
+    Term("unsure_digit", _MATH, 0.35),
+    Term("shaky_passage", _CLOSED, 0.35),
+    Term("shaky_passage", _MATH, 0.2),
     Term("shaky_start", _ONE_ANSWER, 0.45),
     Term("repetition", _ALL, 0.1),
-    Term("thin", _ALL, 0.1),
-    Term("rare_subject", _ALL, 0.8),
+    Term("thin", _CLOSED, 0.1),
+    Term("restating", _CLOSED, 0.2),
+    Term("runs_on", _FROM_SOURCE, 0.8),
     Term("disclaimer", _ALL - {Task.CHAT}, 0.35),
     Term("snap_verdict", _FROM_SOURCE, 0.35),
-    Term("no_working", frozenset({Task.MATH}), 0.5),
+    Term("no_working", _MATH, 0.5),
+    Term("rare_subject", _ALL, 0.8),
+    Term("long_request", _ALL - _CLOSED, 0.7),
+    Term("long_request", frozenset({Task.TRANSLATION}), 0.4),
 )
-# Set, not fitted, since recorded answers hardly reach either extreme: whatever the task, an answer
-# that is all guesses fails, and one without a moment's hesitation passes.
-FIXED_WEIGHTS = {"guessing": 10.0, "never_hesitated": -6.0}
+# Set, not fitted. Recorded answers hardly reach either extreme: whatever the task, one that is all
+# guesses fails, and one without a moment's hesitation passes. And all of them are finished: their
+# first 64 to 128 tokens show about this much less doubt than the whole.
+FIXED_WEIGHTS = {"guessing": 10.0, "never_hesitated": -6.0, "unfinished": 0.6}
 
 _PENALTY = 5.0
 _TASK_SCALE = 2.0
@@ -103,7 +112,11 @@ def fit_examples(
                 base -= weight * centre
                 own[term.signal] = round(own.get(term.signal, 0) + weight / term.scale, 3)
         bases[task], weights[task] = round(float(base), 3), own | FIXED_WEIGHTS
-    return CheckProfile(dict.fromkeys(Task, riskiest_passed(target)), True, bases, weights)
+    thresholds = {task: round(riskiest_passed(task, target), 3) for task in Task}
+    usual: dict[str, float] = {}
+    for term, centre in zip(terms, centres, strict=True):
+        usual.setdefault(term.signal, round(float(centre) * term.scale, 3))
+    return CheckProfile(thresholds, True, bases, weights, usual)
 
 
 def _regress(

@@ -24,14 +24,16 @@ def check_answer(
     if not answer.logprobs:
         return AnswerCheck(True, ("No hard rule fired; there were no log-probabilities to weigh.",))
 
-    doubt, parts = weigh(read_evidence(draft), signals.task, profile)
+    evidence = read_evidence(draft)
+    doubt, parts = weigh(evidence, signals.task, profile)
     greedy = is_greedy(request)
     threshold = profile.thresholds[signals.task] if greedy else CLEAR_DOUBT
     passed = doubt <= threshold
     if passed:
         reason = f"No hard rule fired, and the doubt ({doubt:.2f}) is within {threshold:.2f}."
     else:
-        reason = f"The answer is doubtful ({doubt:.2f}, over {threshold:.2f}): {_cause(parts)}."
+        cause = _cause(evidence, signals.task, profile)
+        reason = f"The answer is doubtful ({doubt:.2f}, over {threshold:.2f}): {cause}."
     return AnswerCheck(passed, (reason,), (), doubt, threshold, parts, greedy)
 
 
@@ -66,6 +68,10 @@ def weigh(
     return min(logistic(sum([part.value for part in parts])), 0.999), tuple(parts)
 
 
-def _cause(parts: tuple[Part, ...]) -> str:
-    largest = max(parts[1:], key=lambda part: part.value, default=parts[0])
-    return CAUSES.get(largest.name, "this model is often wrong on such requests")
+def _cause(evidence: dict[str, float], task: Task, profile: CheckProfile) -> str:
+    excess = {
+        name: weight * (evidence[name] - profile.usual.get(name, 0.0))
+        for name, weight in profile.weights[task].items()
+    }
+    worst = max(excess, key=excess.__getitem__)
+    return CAUSES[worst] if excess[worst] > 0 else "this model is often weak on such requests"

@@ -6,7 +6,7 @@ A token's surprise is minus its log-probability: 0 when the model was certain, 0
 import math
 import re
 from bisect import bisect_left, bisect_right
-from itertools import accumulate
+from itertools import accumulate, compress
 from operator import sub
 
 from greenroute.chat import ChatRequest
@@ -16,20 +16,25 @@ from greenroute.quality.draft import Draft
 CAUSES = {
     "unsure_facts": "the model was unsure of names and numbers that it supplied",
     "guessed_facts": "its names and numbers look like guesses",
-    "recalled_dates": "it gives dates from memory",
+    "unsure_digit": "the model was unsure of a digit",
     "shaky_passage": "the model was unsure through a whole passage",
     "shaky_start": "the model was unsure how to begin",
-    "repetition": "it repeats its own phrases",
-    "thin": "it says little for the doubt that went into it",
-    "rare_subject": "the request is about things that the model has rarely read of",
-    "disclaimer": "the model says that it lacks the knowledge or the means",
-    "snap_verdict": "it gives its yes or no before looking at the text",
-    "no_working": "it shows no working",
     "guessing": "the model was unsure of nearly every word",
+    "repetition": "it repeats its own phrases",
+    "thin": "it has little substance",
+    "restating": "it mostly restates the request",
+    "runs_on": "it runs on, with room to stray from the text",
+    "disclaimer": "the model says that it lacks the knowledge or the means",
+    "snap_verdict": "it gives its yes or no before weighing the text",
+    "no_working": "it shows no working",
+    "unfinished": "it was still growing, with more to get wrong, when it had to be judged",
+    "rare_subject": "the request is about things that the model has rarely read of",
+    "long_request": "the request is long, with much to miss",
 }
 
 _PASSAGE_TOKENS = 8
 _SENTENCE_WORDS = 12
+_SHORT_REQUEST, _LONG_REQUEST = 30, 300
 # The share of distinct words in an answer that keeps saying new things.
 _FULL_VARIETY = 0.55
 # A free greedy choice is never this unlikely: such a token was sampled, or forced by a schema.
@@ -45,7 +50,6 @@ _FACT = re.compile(
     # or a number that is not a list's own.
     r"|\d(?:(?<=[^\n]\d)|(?!\d?[.)] ))\d*+(?:[.,]\d+)*+"
 )
-_YEAR = re.compile(r"(?:1\d|20)\d\d")
 _DISCLAIMER = re.compile(
     r"[Aa]s an AI|I'm an AI|I don't have|not (?:mentioned|possible to determine|a recogni|publicly)"
 )
@@ -66,28 +70,44 @@ def is_greedy(request: ChatRequest) -> bool:
 
 def read_evidence(draft: Draft) -> dict[str, float]:
     """Every signal, none negative. The answer must have log-probabilities."""
+    return _from_surprises(draft) | _from_text(draft)
+
+
+def _from_surprises(draft: Draft) -> dict[str, float]:
     surprises = _surprises(draft)
     running = [0.0, *accumulate(surprises)]
     span = min(_PASSAGE_TOKENS, len(surprises))
     facts = _new_facts(draft, running)
     unsure = sum(facts.values())
-    # A few words may be a whole answer, so they count as a sentence of that many.
-    unsaid = max(_SENTENCE_WORDS - len(draft.words), 0)
-    variety = (len(draft.vocabulary) + unsaid) / (len(draft.words) + unsaid + 30)
+    is_digits = map(str.isdigit, map(str.strip, draft.answer.tokens))
     return {
         "unsure_facts": math.log1p(unsure),
         "guessed_facts": unsure / (len(facts) + 2),
-        "recalled_dates": math.log1p(sum(map(bool, map(_YEAR.fullmatch, facts)))),
+        "unsure_digit": math.sqrt(max(compress(surprises, is_digits), default=0.0)),
         "shaky_passage": max(map(sub, running[span:], running)) / _PASSAGE_TOKENS,
         "shaky_start": surprises[0],
+        "guessing": max(running[-1] / len(surprises) - _GUESSING_MEAN, 0.0),
+        "never_hesitated": float(max(surprises) <= _HESITATION),
+    }
+
+
+def _from_text(draft: Draft) -> dict[str, float]:
+    text, vocabulary = draft.text, draft.vocabulary
+    # A few words may be a whole answer, so they count as a sentence of new ones.
+    unsaid = max(_SENTENCE_WORDS - len(draft.words), 0)
+    variety = (len(vocabulary) + unsaid) / (len(draft.words) + unsaid + 30)
+    request_chars = min(max(len(draft.request.prompt), _SHORT_REQUEST), _LONG_REQUEST)
+    return {
         "repetition": draft.repeated_phrases,
         "thin": max(_FULL_VARIETY - variety, 0.0),
+        "restating": (len(vocabulary & draft.source_words) + 3) / (len(vocabulary) + 3),
+        "runs_on": math.log1p(text.count(". ") + text.count(".\n")),
+        "disclaimer": float(bool(_DISCLAIMER.search(text, 0, 200))),
+        "snap_verdict": float(bool(_VERDICT.match(text))),
+        "no_working": float(draft.finished and "=" not in text),
+        "unfinished": float(draft.answer.finish is None),
         "rare_subject": draft.features.get("rare_words", 0.0),
-        "disclaimer": float(bool(_DISCLAIMER.search(draft.text, 0, 200))),
-        "snap_verdict": float(bool(_VERDICT.match(draft.text))),
-        "no_working": float(draft.finished and "=" not in draft.text),
-        "guessing": max(running[-1] / len(surprises) - _GUESSING_MEAN, 0.0),
-        "never_hesitated": float(max(surprises) < _HESITATION),
+        "long_request": math.log(request_chars / _SHORT_REQUEST),
     }
 
 
@@ -97,7 +117,7 @@ def _surprises(draft: Draft) -> list[float]:
     limit = _MOST_SURPRISE
     if draft.request.json_schema is not None:
         return [-logprob / 2 if 0 > logprob > -limit else 0.0 for logprob in logprobs]
-    surprises = [-logprob if logprob > -limit else limit for logprob in logprobs]
+    surprises = [surprise if surprise < limit else limit for surprise in map(abs, logprobs)]
     if is_greedy(draft.request):
         return surprises
     # A sampled token is often not the likeliest, with nothing being wrong.

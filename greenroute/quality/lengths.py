@@ -52,7 +52,7 @@ _NOT_ITEMS = re.compile(
     r"|\b(?:is|was|has|as|plus|minus|times|this|less)\b"
 )
 _SENTENCE_END = re.compile(
-    r"(?<!\b[A-Z])(?<!Mr|Ms|Dr|St|vs|\.[a-z])(?<!Mrs)[.!?]+[\"'”)*]*(?:\s|$)"
+    r"[.!?](?<!\b[A-Z]\.)(?<!(?:Mr|Ms|Dr|St|vs|\.[a-z])\.)(?<!Mrs\.)[\"'”)*]{0,4}(?:\s|$)"
 )
 _ITEM_NUMBER = re.compile(r"^\d{1,3}\. ", re.MULTILINE)
 _SEPARATOR = re.compile(r"[,;\n]|[.!?] | and | or ")

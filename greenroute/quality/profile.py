@@ -23,6 +23,8 @@ class CheckProfile(Struct, frozen=True):
     # Doubt is the logistic of the task's base plus each signal times its weight for that task.
     bases: dict[Task, float]
     weights: dict[Task, dict[str, float]]
+    # Each signal's mean where it counts. A failure is put down to the one furthest above it.
+    usual: dict[str, float]
 
 
 def shipped_profile(model: LocalModel) -> CheckProfile:

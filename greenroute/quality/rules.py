@@ -91,8 +91,8 @@ def echo(draft: Draft) -> str | None:
 
 def garbled(draft: Draft) -> str | None:
     mark = _TEMPLATE_MARK.search(draft.text) if "<|" in draft.text else None
-    if (mark and mark[0] not in draft.source) or draft.text.count("\ufffd") > 3:
-        return "The answer holds the model's control marks or broken characters."
+    if mark and mark[0] not in draft.source:
+        return "The answer holds the model's own control marks."
     return None
 
 

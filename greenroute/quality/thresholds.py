@@ -12,6 +12,14 @@ from greenroute.routing.types import Task
 LOWEST_THRESHOLD = 0.15
 CALIBRATED_AFTER = 30
 
+# Passed answers spread from no risk up to the threshold, so they average about half of it. A
+# little under 2 leaves room for traffic that is harder than what was measured.
+_CEILING_OVER_MEAN = 1.6
+# A wrong fact misleads unseen. A poor greeting, note or one-liner shows at once and costs its
+# reader little, so these tasks are allowed this much more doubt, in log-odds.
+_SEEN_AT_ONCE = (Task.CHAT, Task.SHORT_MESSAGE, Task.SHORT_CODE)
+_LENIENCE = 0.9
+
 # The prior threshold counts as this many verdicts, and another task's verdict as this share of one.
 _PRIOR_VERDICTS = 12
 _OTHER_TASK_SHARE = 0.25
@@ -26,7 +34,7 @@ _Tally = Counter[tuple[float, bool]]
 def fit_thresholds(
     evidence: Iterable[tuple[Task, float, bool]], prior: CheckProfile, target: float
 ) -> CheckProfile:
-    """Move `prior`'s thresholds so that about `target` of the passed answers are acceptable.
+    """Move `prior`'s thresholds so that `target` or a little more of the passed answers are acceptable.
 
     Evidence is (task, doubt, acceptable), in any order. Doubt estimates the chance of a weak
     answer; the verdicts say how far off that is for this model, and then for each task. That
@@ -43,7 +51,7 @@ def fit_thresholds(
     model_shift = _shift(sum(tallies.values(), Counter()), 0.0, _MODEL_FIRMNESS)
     thresholds = {}
     for task, tally in tallies.items():
-        fitted = logit(riskiest_passed(target)) - _shift(tally, model_shift, _TASK_FIRMNESS)
+        fitted = logit(riskiest_passed(task, target)) - _shift(tally, model_shift, _TASK_FIRMNESS)
         verdicts = tally.total() + _OTHER_TASK_SHARE * (total - tally.total())
         trust = verdicts / (verdicts + _PRIOR_VERDICTS)
         blend = logistic(trust * fitted + (1 - trust) * logit(prior.thresholds[task]))
@@ -52,12 +60,10 @@ def fit_thresholds(
     return msgspec.structs.replace(prior, thresholds=thresholds, calibrated=calibrated)
 
 
-def riskiest_passed(target: float) -> float:
-    """The chance of being weak at which an answer just passes.
-
-    Passed answers spread from no risk up to this one, so on average they carry about half of it.
-    """
-    return min(2 * (1 - target), CLEAR_DOUBT)
+def riskiest_passed(task: Task, target: float) -> float:
+    """The chance of being weak at which an answer just passes."""
+    log_odds = logit(_CEILING_OVER_MEAN * (1 - target)) + _LENIENCE * (task in _SEEN_AT_ONCE)
+    return min(logistic(log_odds), CLEAR_DOUBT)
 
 
 def _shift(tally: _Tally, start: float, firmness: float) -> float:
