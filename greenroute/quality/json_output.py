@@ -9,6 +9,10 @@ if TYPE_CHECKING:
     from jsonschema.protocols import Validator
 
 _DETAIL_CHARS = 160
+# Checking a schema compares the entries of these lists pairwise, which takes seconds for a long
+# one. Their first few settle it: an enum may hold anything, and there are only seven types.
+_COMPARED_PAIRWISE = ("enum", "type")
+_ENTRIES_CHECKED = 8
 
 
 def json_problem(text: str, schema: dict[str, Any] | None) -> str | None:
@@ -30,11 +34,11 @@ def schema_mismatch(value: Any, schema: dict[str, Any] | None) -> str | None:
     validator = _validator(msgspec.json.encode(schema)) if schema else None
     if validator is None:
         return None
-    from referencing.exceptions import Unresolvable
-
     try:
         error = next(validator.iter_errors(value), None)
-    except (Unresolvable, RecursionError):
+    except Exception:
+        # A reference that leads nowhere, in a circle or to something that is no schema shows only
+        # now, and as almost any exception.
         return None
     if error is None:
         return None
@@ -52,8 +56,17 @@ def _validator(encoded: bytes) -> "Validator | None":
     schema = msgspec.json.decode(encoded)
     try:
         kind = validators.validator_for(schema, default=Draft202012Validator)
-        kind.check_schema(schema)
+        kind.check_schema(_abridged(schema))
     except (SchemaError, AttributeError, TypeError, RecursionError):
         return None
     # With the default registry, a `$ref` to another host would be fetched.
     return kind(schema, registry=Registry())
+
+
+def _abridged(node: Any, key: str = "") -> Any:
+    if isinstance(node, dict):
+        return {name: _abridged(value, name) for name, value in node.items()}
+    if isinstance(node, list):
+        kept = node[:_ENTRIES_CHECKED] if key in _COMPARED_PAIRWISE else node
+        return [_abridged(entry) for entry in kept]
+    return node

@@ -114,6 +114,6 @@ RULES: dict[str, Rule] = {
     "arithmetic": wrong_sum,
 }
 # A turn that calls a tool needs no text, and any that it has is not the answer yet.
-TOOL_CALL_RULES = {"tool_call": bad_tool_call}
+TOOL_CALL_RULES: dict[str, Rule] = {"tool_call": bad_tool_call}
 # What more text could not put right, and is cheap to look for again and again.
 EARLY_RULES = {name: RULES[name] for name in ("looping", "refusal", "garbled")}

@@ -34,7 +34,7 @@ _Tally = Counter[tuple[float, bool]]
 def fit_thresholds(
     evidence: Iterable[tuple[Task, float, bool]], prior: CheckProfile, target: float
 ) -> CheckProfile:
-    """Move `prior`'s thresholds so that `target` or a little more of the passed answers are acceptable.
+    """Move `prior`'s thresholds so that at least `target` of the passed answers are acceptable.
 
     Evidence is (task, doubt, acceptable), in any order. Doubt estimates the chance of a weak
     answer; the verdicts say how far off that is for this model, and then for each task. That

@@ -1,7 +1,7 @@
 import pytest
 
 from greenroute.chat import Answer, Tool, ToolCall
-from greenroute.quality.json_output import json_problem
+from greenroute.quality.json_output import is_schema, json_problem
 from tests.quality.helpers import answer_of, check
 
 CITY = {"type": "object", "properties": {"city": {"type": "string"}}, "required": ["city"]}
@@ -26,10 +26,26 @@ def test_a_schema_mismatch_says_where_without_quoting_the_value():
 
 
 @pytest.mark.parametrize(
-    "schema", [{"type": 7}, {"$ref": "#/nowhere"}, {"$ref": "#"}, {"$schema": []}, {"pattern": "("}]
+    "schema",
+    [
+        {"type": 7},
+        {"$ref": "#/nowhere"},
+        {"$ref": "#"},
+        {"$schema": []},
+        {"pattern": "("},
+        {"$ref": "#/title", "title": "x"},
+    ],
 )
 def test_a_broken_schema_blames_no_answer(schema):
     assert json_problem('"text"', schema) is None
+
+
+def test_a_long_enum_is_honoured_to_its_last_entry():
+    schema = {"enum": [{"n": n} for n in range(500)]}
+    assert is_schema(schema)
+    assert json_problem('{"n": 499}', schema) is None
+    assert json_problem('{"n": 500}', schema)
+    assert not is_schema({"type": ["string"] * 500})
 
 
 def test_a_reference_to_another_document_is_not_opened(tmp_path):
