@@ -30,6 +30,7 @@ _WORK = {
 }
 # Looking a member up on its enum is slow enough to show in a decision.
 _TASK_TYPE, _DEVICE_MODE, _BATTERY, _INPUT_LENGTH, _CONFIDENCE, _COMPLEXITY, _MEMORY = CheckId
+_LOCAL, _CLOUD = Side
 
 
 def decide(
@@ -60,10 +61,10 @@ def decide(
     )
     for check in checks:
         if not check.passed:
-            route, reason = Side.CLOUD, _explain(check, signals, model)
+            route, reason = _CLOUD, _explain(check, signals, model)
             break
     else:
-        route = Side.LOCAL
+        route = _LOCAL
         reason = (
             f"This is {_WORK[task]} with complexity {complexity:.2f}, "
             f"within {model.name}'s limit of {limit:.2f}."

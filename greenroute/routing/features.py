@@ -6,7 +6,7 @@ from math import log2
 
 from greenroute.routing.instruction import Prompt
 from greenroute.routing.phrases import CUES
-from greenroute.routing.text import NUMBER_WORDS, shape, words
+from greenroute.routing.text import NUMBER_WORDS, extra_bytes, shape, words
 from greenroute.routing.types import Task
 from greenroute.routing.vocabulary import UNLISTED, ranks
 
@@ -18,6 +18,8 @@ _FROM_MEMORY = frozenset(
 _PLAIN_SPOKEN = frozenset({Task.CHAT, Task.SHORT_CODE})
 # A cue that means something only in some tasks: "how many" is no feat of memory in a sum.
 _CUE_TASKS = {
+    "detailed": set(Task) - {Task.CHAT},
+    "step_by_step": set(Task) - {Task.CHAT},
     "exact_figure": {Task.QA},
     "recent_events": {Task.QA, Task.BRAINSTORM},
     "real_works": {Task.QA, Task.BRAINSTORM, Task.CLASSIFICATION},
@@ -32,6 +34,7 @@ _CUE_TASKS = {
 }
 _CUES_OF = {task: {cue for cue in CUES if task in _CUE_TASKS.get(cue, Task)} for task in Task}
 
+_PHRASE_BOOK = {"english", "french", "spanish", "italian", "german"}
 _RARE = 16_000
 _WORDS_IN = {"word": 1, "line": 9, "sentence": 18, "paragraph": 90, "page": 400, "chapter": 1000}
 _LENGTH = re.compile(
@@ -55,7 +58,8 @@ def requested_words(prompt: Prompt) -> int:
 def measure(
     prompt: Prompt, task: Task, facts: set[str], word_ranks: list[int], numbers: int, length: int
 ) -> dict[str, float]:
-    features = dict.fromkeys(sorted(facts & _CUES_OF[task]), 1.0)
+    cues = facts & _CUES_OF[task]
+    features = dict.fromkeys(sorted(cues), 1.0) if cues else {}
     if length > 120:
         features["long_answer"] = _doublings(length / 120, 4)
     elif 0 < length <= 40:
@@ -64,6 +68,9 @@ def measure(
         features["long_input"] = _doublings(len(prompt.material) / 600, 4)
     if prompt.instruction.count("?") > 1:
         features["several_questions"] = 1.0
+
+    if _needs_other_language(prompt, task, facts):
+        features["other_language"] = 1.0
 
     if task == "math":
         _measure_sums(prompt, facts, numbers, features)
@@ -79,6 +86,15 @@ def measure(
     return features
 
 
+def _needs_other_language(prompt: Prompt, task: Task, facts: set[str]) -> bool:
+    """Small models know little but English, and phrases of a few European languages."""
+    if prompt.material and extra_bytes(glance := prompt.material[:200]) > len(glance) / 2:
+        return True
+    if "in_language" not in facts:
+        return False
+    return (_PHRASE_BOOK if task == "translation" else {"english"}).isdisjoint(prompt.words)
+
+
 def _measure_familiarity(
     prompt: Prompt, task: Task, facts: set[str], word_ranks: list[int], features: dict[str, float]
 ) -> None:
@@ -92,9 +108,11 @@ def _measure_familiarity(
         word_ranks = sorted(word_ranks + ranks(words(subject)))
         if task == "classification" and "item_list" in facts:
             features["many_items"] = _doublings(subject.count(",") + subject.count("\n"), 3)
-    features["average_rarity"] = round(4 * sum(word_ranks) / (len(word_ranks) + 3) / UNLISTED, 3)
+    features["average_rarity"] = 4000 * sum(word_ranks) // ((len(word_ranks) + 3) * UNLISTED) / 1000
     if rare := len(word_ranks) - bisect_left(word_ranks, _RARE):
         features["rare_words"] = _doublings(1 + rare, 3)
+    if text[1:].islower():
+        return
     outline = shape(text)
     if task in _FROM_MEMORY and (names := outline.count(b"a Aa") + outline.count(b", Aa")):
         features["names"] = _doublings(1 + names, 2)
@@ -103,7 +121,8 @@ def _measure_familiarity(
 
 
 def _doublings(ratio: float, most: float) -> float:
-    return round(min(log2(ratio), most), 3)
+    doublings = log2(ratio)
+    return int(doublings * 1000) / 1000 if doublings < most else most
 
 
 def _measure_sums(

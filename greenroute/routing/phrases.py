@@ -94,7 +94,7 @@ def find_groups(words: list[str]) -> set[str]:
         # "Can you" is a lead, not a question; "hi" is a lead and a greeting too.
         if at == opens_at and resume_at <= at + 1:
             opener, opener_end = _longest(_OPENING, words, at)
-            groups = groups | opener.groups
+            groups = groups | opener.groups if groups else opener.groups
             if "produce" in opener.groups:
                 end = opener_end
         if "lead" in groups:

@@ -4,7 +4,7 @@ import re
 
 from greenroute.routing.instruction import Prompt
 from greenroute.routing.shipped import read_table
-from greenroute.routing.text import NUMBER_TOKENS, plain
+from greenroute.routing.text import NUMBER_TOKENS, count_figures
 from greenroute.routing.types import Task
 
 _Terms = frozenset[str]
@@ -22,22 +22,9 @@ _GLANCE = 240
 _OPERATOR = re.compile(r"[-+*/^=(){}]")
 _SUMS = re.compile(r"[\d)] ?[+*^] ?[\d(]|\d [-/] \d|^\d{1,9}[-/]\d{1,9}\W{0,3}$")
 _ALGEBRA = re.compile(r"(?<![A-Za-z])[a-z]\)? ?(?:\^|[-+*/] ?\w{1,4} ?=|= ?-?\d)")
-_CALL = re.compile(r"\((?<=\w\()(?:\)|(?<=[a-z][a-z]\()(?!e?s\))[a-z_\d\"' ,]{1,20}\))")
-_CODE_MARKS = (
-    "def ",
-    "return ",
-    ");\n",
-    " = ",
-    "==",
-    "=>",
-    "{\n",
-    "):\n",
-    "\n    ",
-    "SELECT ",
-    "```",
-    "</",
-)
-_ABOUT = frozenset({"question", "explain", "personal", "command", "edit"})
+_CALL = re.compile(r"\((?<=\w\()(?:\)|(?<=[a-z][a-z]\()(?!e?s\))[a-z_\d\"' ,(\[\]]{1,24}\))")
+_CODE_MARKS = ("def ", ");\n", " = ", "==", "=>", "{\n", "):\n", "\n    ", "SELECT ", "```", "</")
+_ABOUT = frozenset({"question", "explain", "personal", "command", "edit", "how_to"})
 
 
 def pick_task(facts: set[str]) -> Task:
@@ -54,7 +41,7 @@ def pick_task(facts: set[str]) -> Task:
 
 def facts_of(prompt: Prompt, numbers: int) -> set[str]:
     """The prompt's groups of phrases, and the facts about its form that tasks.toml lists."""
-    facts = prompt.groups | _notation(prompt)
+    facts = prompt.groups | _notation(prompt, numbers)
     size, material = len(prompt.words) - 1, len(prompt.material)
     if size <= 30:
         facts.add("compact")
@@ -72,13 +59,17 @@ def facts_of(prompt: Prompt, numbers: int) -> set[str]:
         facts.add("figures")
     if "question" in facts or "?" in prompt.instruction:
         facts.add("asks")
-    if "how_to" not in facts and ("produce" in facts or _ABOUT.isdisjoint(facts)):
+    if "how_to_write" in facts:
+        facts.discard("produce")
+    if "produce" in facts or _ABOUT.isdisjoint(facts):
         facts.add("wanted")
     return facts
 
 
-def count_numbers(words: list[str]) -> int:
-    return sum(map(NUMBER_TOKENS.__contains__, words))
+def count_numbers(prompt: Prompt) -> int:
+    """In the instruction, and in material short enough to be a problem to solve."""
+    count = sum(map(NUMBER_TOKENS.__contains__, prompt.words))
+    return count + count_figures(prompt.material) if 0 < len(prompt.material) < 300 else count
 
 
 def _is_item_list(material: str) -> bool:
@@ -86,20 +77,20 @@ def _is_item_list(material: str) -> bool:
     return separators >= 2 and len(material) < 18 * (separators + 1) and ". " not in material
 
 
-def _notation(prompt: Prompt) -> set[str]:
+def _notation(prompt: Prompt, numbers: int) -> set[str]:
     """Code and maths, which show in their symbols rather than their words."""
     text = prompt.instruction
     if prompt.material:
-        text = f"{text}\n{plain(prompt.material[:_GLANCE])}"
+        text = f"{text}\n{prompt.material[:_GLANCE]}"
     found: set[str] = set()
     if not _OPERATOR.search(text):
         return found
     is_prose = len(prompt.material) >= 45
-    if not is_prose and _SUMS.search(text):
+    if not is_prose and numbers > 1 and _SUMS.search(text):
         found.add("sums")
     if ("=" in text or "^" in text) and _ALGEBRA.search(text):
         found.add("algebra")
-    if not is_prose and _CALL.search(text):
+    if not is_prose and "(" in text and _CALL.search(text):
         found.add("call")
     if sum(map(text.__contains__, _CODE_MARKS)) > 1:
         found.add("source_code")

@@ -24,8 +24,10 @@ _FOLD = bytes.maketrans(
 _SHAPE = bytes.maketrans(
     string.ascii_letters.encode() + string.digits.encode(), b"a" * 26 + b"A" * 26 + b"0" * 10
 )
+_DIGITS_ALONE = bytes(byte if bytes([byte]).isdigit() else ord(" ") for byte in range(256))
 _TYPOGRAPHY = re.compile("[‘’“”«»–—…¿¡×÷]")
 _PLAIN = dict(zip("‘’“”«»–—…¿¡×÷", '\'\'""""--.  */', strict=True))
+_ENDINGS = ".?!: \r\n"
 _SAMPLE = 128
 
 
@@ -35,16 +37,23 @@ def plain(text: str) -> str:
 
 
 def words(text: str) -> list[str]:
-    """Lower-case words without apostrophes. A sentence's end is "." and a comma is ";"."""
-    folded = f"{text} ".encode(errors="replace").translate(_FOLD, b"'").decode()
+    """Lower-case words without apostrophes. Every sentence ends in ".", and a comma is ";"."""
+    folded = f"{text.rstrip(_ENDINGS)}\n".encode(errors="replace").translate(_FOLD, b"'").decode()
     folded = folded.replace(". ", "\n").replace(", ", " ; ").replace(".", "").replace("0,", "0")
     folded = folded.replace("\n", " . ").replace(",", " ; ")
+    if "+" in folded:
+        folded = folded.replace("c++", "cpp").replace("+", " ")
     return folded.replace("%", " % ").replace('"', ' " ').split()
 
 
 def shape(text: str) -> bytes:
     """The text with every letter as "a" or "A" and every digit as "0"."""
     return text.encode(errors="replace").translate(_SHAPE)
+
+
+def count_figures(text: str) -> int:
+    """How many numbers are written in digits."""
+    return len(text.encode(errors="replace").translate(_DIGITS_ALONE, b".").split())
 
 
 def extra_bytes(text: str) -> int:

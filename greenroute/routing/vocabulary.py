@@ -12,7 +12,7 @@ _FOREIGN = frozenset(" ".join(_TABLE["foreign"].values()).split())
 # Commonest first, under one line of credit.
 _LISTED = (DATA / "words.txt").read_text(encoding="utf-8").partition("\n")[2].split()
 _RANKS = dict(zip(_LISTED, range(len(_LISTED)), strict=True))
-_RANKS |= dict.fromkeys([*_ENGLISH, *_TABLE["informal"].split(), *NUMBER_TOKENS, *'.;"%+#'], 0)
+_RANKS |= dict.fromkeys([*_ENGLISH, *_TABLE["informal"].split(), *NUMBER_TOKENS, *'.;"%#'], 0)
 UNLISTED = len(_LISTED)
 
 

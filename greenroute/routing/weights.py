@@ -28,6 +28,7 @@ WEIGHTS = {
     "detailed": 0.10,
     "step_by_step": 0.06,
     "strict_form": 0.10,
+    "other_language": 0.20,
     "brief": -0.03,
     # How much there is to take in
     "long_input": 0.02,
@@ -54,5 +55,6 @@ WEIGHTS = {
     "many_numbers": 0.06,
     "awkward_numbers": 0.06,
     "hard_code": 0.16,
+    # The instruction isn't in English, so the task is `unknown`
     "unreadable": 0.10,
 }
