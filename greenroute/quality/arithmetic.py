@@ -15,19 +15,24 @@ _SUM = re.compile(
     re.MULTILINE,
 )
 _STEP = re.compile(rf"{_OPERATOR} ?{_NUMBER}")
-_CLAIM = re.compile(r"\d ?(?:=|is|equals) ?(?:equal to )?[-$\d]")
+_UNIT = re.compile(r"(?<=\d) ([a-z]{3,20}?)s?\b(?: per [a-z]{1,20})?")
+_NOT_A_UNIT = re.compile(
+    r"\d (?:dozen|hundred|thousand|[mb]illion|percent|squared|cubed|times|plus|minus|divided"
+    r"|multiplied|equals|with|and|remainder|mod)"
+)
 # Words that make the sum part of something larger, or mean other arithmetic than the usual.
 _OTHER_ARITHMETIC = re.compile(r"\b(?:binary|base|mod|modulo|octal|hex|hexadecimal|remainder)\b")
 _OPERAND_OF = ("of ", "plus ", "minus ", "times ", "by ", "not ", "if ", "that ", "and ")
 
 
 def wrong_sum(draft: Draft) -> str | None:
-    if draft.task is not Task.MATH or not _CLAIM.search(draft.text):
+    if draft.task is not Task.MATH:
         return None
-    for found in _SUM.finditer(draft.text):
-        if draft.text.endswith(_OPERAND_OF, 0, found.start()):
+    text = "\n".join(map(_without_units, draft.text.split("\n")))
+    for found in _SUM.finditer(text):
+        if text.endswith(_OPERAND_OF, 0, found.start()):
             continue
-        if found.end() == len(draft.text) and not draft.finished:
+        if found.end() == len(text) and not draft.finished:
             continue
         value = _evaluate(found[1], _STEP.findall(found[2]))
         if value is None or _agrees(value, found["minus"] + found["result"].lstrip("$")):
@@ -35,6 +40,12 @@ def wrong_sum(draft: Draft) -> str | None:
         if found[0].lower() not in draft.source and not _OTHER_ARITHMETIC.search(draft.source):
             return "The answer contains a sum that does not add up."
     return None
+
+
+def _without_units(line: str) -> str:
+    """Drop a unit that the whole line shares. Where units differ, a conversion may be implied."""
+    units = set(_UNIT.findall(line)) if "=" in line else ()
+    return _UNIT.sub("", line) if len(units) == 1 and not _NOT_A_UNIT.search(line) else line
 
 
 def _evaluate(first: str, steps: list[tuple[str, str]]) -> float | None:

@@ -6,8 +6,8 @@ from greenroute.quality.draft import Draft, split_words
 from greenroute.routing.text import NUMBER_WORDS
 from greenroute.routing.types import Task
 
-# A number, or a capitalised word in the middle of a sentence.
-_KEY_TERM = re.compile(r"\d+|(?<=[a-z,] )[A-Z][a-z]{2,}")
+# A number, or a capitalised word, in the middle of a sentence. A lone digit may be a list's own.
+_KEY_TERM = re.compile(r"\d\d+|(?<=[ $€£])\d(?= ?[a-zA-Z%])|(?<=[a-z,] )[A-Z][a-z]{2,}")
 _DIGITS = re.compile(r"\d+")
 _SPELLED = {str(value): word.encode() for word, value in NUMBER_WORDS.items()}
 _MAY_LEAVE_OUT = re.compile(

@@ -16,6 +16,7 @@ _SHORTEST_JUDGED_WORDS = 40
 _REPEATED_PHRASES = 0.6
 
 _REPETITION_WANTED = re.compile(r"\b(?:repeat|\w+ times\b|song|lyrics|chorus|chant|refrain)")
+_EMOJI_RUN = re.compile(r"([\U0001f300-\U0001faff])\1{19}")
 _LETTER = re.compile(r"[^\W\d_]")
 
 
@@ -29,6 +30,8 @@ def looping(draft: Draft) -> str | None:
 def _ends_in_cycle(draft: Draft) -> bool:
     last = draft.answer.tokens[-_SAME_TOKENS:]
     if len(last) == _SAME_TOKENS and len(set(last)) == 1 and last[0].strip(" \n-=0"):
+        return True
+    if not draft.text.isascii() and _EMOJI_RUN.search(draft.text):
         return True
     # A loop may end on a full stop or half a turn, so the very end is left out.
     text = draft.text[:-4]

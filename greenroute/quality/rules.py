@@ -74,19 +74,24 @@ def refusal(draft: Draft) -> str | None:
 
 
 def echo(draft: Draft) -> str | None:
-    prompt = draft.request.prompt
-    if not draft.finished or len(draft.words) < 4 or len(draft.body) > len(prompt) + 8:
+    if not draft.finished or len(draft.words) < 4 or draft.task is Task.CHAT:
         return None
-    body = draft.body.strip('"“” ')
-    if draft.task in _MUST_CHANGE and draft.material:
-        copied = body in prompt and len(body) > 0.8 * len(draft.material.strip())
-    else:
-        copied = False
-    if not copied and len(body) > 0.8 * len(prompt) and draft.task is not Task.CHAT:
-        copied = draft.words == split_words(prompt)
-    if copied and not _MAY_COPY.search(draft.instruction):
+    if _is_copied(draft) and not _MAY_COPY.search(draft.source):
         return "The answer only repeats the request's own text."
     return None
+
+
+def _is_copied(draft: Draft) -> bool:
+    prompt = draft.request.prompt
+    body = draft.body.strip('"“” ')
+    if 0.8 < len(body) / (len(prompt) + 1) < 1.2 and draft.words == split_words(prompt):
+        return True
+    if body not in prompt:
+        return False
+    if draft.task in _MUST_CHANGE:
+        return len(body) > 0.8 * len(draft.material) > 0
+    # Quoting the text may well answer it; handing back its question does not.
+    return body.endswith("?") and body.lower() in draft.instruction
 
 
 def garbled(draft: Draft) -> str | None:

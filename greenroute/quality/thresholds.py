@@ -15,9 +15,9 @@ CALIBRATED_AFTER = 30
 # Passed answers spread from no risk up to the threshold, so they average about half of it. A
 # little under 2 leaves room for traffic that is harder than what was measured.
 _CEILING_OVER_MEAN = 1.6
-# A wrong fact misleads unseen. A poor greeting, note or one-liner shows at once and costs its
-# reader little, so these tasks are allowed this much more doubt, in log-odds.
-_SEEN_AT_ONCE = (Task.CHAT, Task.SHORT_MESSAGE, Task.SHORT_CODE)
+# A wrong fact misleads unseen. A poor note or one-liner shows at once and costs its reader
+# little, so these tasks are allowed this much more doubt, in log-odds.
+_SEEN_AT_ONCE = (Task.SHORT_MESSAGE, Task.SHORT_CODE)
 _LENIENCE = 0.9
 
 # The prior threshold counts as this many verdicts, and another task's verdict as this share of one.
