@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from fastapi import FastAPI
 from fastapi.exceptions import RequestValidationError
+from fastapi.routing import iter_route_contexts
 from msgspec import Struct
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
@@ -68,10 +69,18 @@ async def _handle(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         message = f"{error.detail}: {request.method} {path[:200]}"
         code = _CODES.get(error.status_code, BadInput.code)
-        return error_response(path, error.status_code, code, message, error.headers)
+        headers = {"allow": _allowed(request)} if error.status_code == 405 else error.headers
+        return error_response(path, error.status_code, code, message, headers)
     if isinstance(error, RequestValidationError):
         problem = error.errors()[0]
         where = ".".join(map(str, problem["loc"]))
         error = BadInput(f"The request can't be used: {problem['msg']}, at {where!a:.200}.")
     known = error if isinstance(error, GreenRouteError) else UNEXPECTED
     return error_response(path, known.status, known.code, str(known))
+
+
+def _allowed(request: Request) -> str:
+    """The path's methods. The router's own 405 names only those of its first route."""
+    routes = iter_route_contexts(request.app.routes)
+    matching = (route for route in routes if route.path_regex.match(request.scope["path"]))
+    return ", ".join(sorted({method for route in matching for method in route.methods or ["GET"]}))

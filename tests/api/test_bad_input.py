@@ -116,6 +116,7 @@ def test_wrong_paths_and_methods_get_the_protocols_shape(http):
     assert "/api/embed" in message_of(http.post("/api/embed"))
     assert http.get("/v1/embeddings").json()["error"]["code"] == "not_found"
     assert (http.get(CHAT).status_code, http.get(CHAT).headers["allow"]) == (405, "POST")
+    assert http.post("/v1/limits/qa").headers["allow"] == "DELETE, PUT"
     assert "task" in message_of(http.delete("/v1/limits/juggling"))
 
 

@@ -202,3 +202,20 @@ def test_a_legacy_completion_answers_its_prompt(client, ollama):
     chunks = list(client.completions.create(model="auto", prompt=[EASY], stream=True))
     assert whole.choices[0].text == "".join(c.choices[0].text for c in chunks) == ollama.TEXT
     assert chunks[-1].choices[0].finish_reason == "stop"
+
+
+def test_private_text_that_only_the_cloud_could_answer_is_a_403(client, gemini):
+    content = [
+        {"type": "text", "text": "My password is Tr0ub4dor&3x. What is in this picture?"},
+        {"type": "image_url", "image_url": {"url": PNG_URL}},
+    ]
+    with pytest.raises(openai.PermissionDeniedError, match="cloud") as caught:
+        ask(client, content, stream=True)
+    assert caught.value.code == "kept_private"
+    assert "Tr0ub4dor" not in str(caught.value) and gemini.requests == []
+
+
+def test_an_answer_that_the_cloud_cut_short_says_why(client, gemini):
+    for finish, reason in (("SAFETY", "content_filter"), ("MAX_TOKENS", "length")):
+        gemini.reply("It begins", finish=finish)
+        assert ask(client, model="cloud").choices[0].finish_reason == reason

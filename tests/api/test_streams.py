@@ -103,3 +103,14 @@ def test_a_client_that_leaves_stops_the_generation(server, ollama, gemini, path,
 
     asked.wait_for(lambda: asked.disconnects)
     assert other.requests == []
+
+
+def test_a_connection_is_reused_after_answers_slow_enough_to_be_watched(server, ollama):
+    ollama.always(delay=0.1)
+    with httpx.Client(base_url=server) as http:
+        replies = [
+            http.post("/api/chat", json={"messages": user(EASY), "stream": stream})
+            for stream in (False, True, False)
+        ]
+    assert all(ollama.TEXT in reply.text for reply in replies)
+    assert len({id(reply.extensions["network_stream"]) for reply in replies}) == 1
