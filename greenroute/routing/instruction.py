@@ -37,6 +37,7 @@ _REQUEST = _TEXT_WORK | {
 }
 _HEADING = _REQUEST | {"main_points", "in_language"}
 _NEW_WORK = frozenset({"produce", "proof", "analyze", "debug", "draw"})
+_BRIEFING = frozenset({"produce", "personal", "relay"})
 _ON_A_TEXT = frozenset({"pointer", "main_points", "brainstorm"})
 _POINTING = _TEXT_WORK | {"pointer"}
 
@@ -58,7 +59,7 @@ def split_prompt(text: str) -> Prompt:
     if cut is None:
         return _split_paragraph(text, bare)
     head = _read(text, bare, 0, cut.start())
-    ends = _from_ends(text, bare, head, bare.rfind("\n") + 1)
+    ends = _from_ends(text, bare, head, _last_block(bare, 0))
     return ends or _read(text, bare, 0, len(text))
 
 
@@ -72,9 +73,15 @@ def _split_long(text: str) -> Prompt:
     elif end.count('"') % 2:
         end = end.partition('"')[2]
     bare = start.ljust(len(text) - len(end)) + _blank_quotations(end)
-    tail_at = bare.rfind("\n", len(text) - len(end)) + 1 or _last_sentence(bare, len(end))
-    # Failing both ends, it's a long brief or a paste that asks nothing: its opening says which.
-    return _from_ends(text, bare, head, tail_at) or _read(text, bare, 0, _EDGE)
+    tail_at = _last_block(bare, len(text) - len(end)) or _last_sentence(bare, len(end))
+    if ends := _from_ends(text, bare, head, tail_at):
+        return ends
+    # It's a long brief, whose demands may come last, or a paste that asks nothing.
+    opening = _read(text, bare, 0, _EDGE)
+    if opening.groups.isdisjoint(_BRIEFING):
+        return opening
+    end_at = len(text) - len(end)
+    return _joined(opening, _read(text, bare, end_at, len(text)), text[_EDGE:end_at])
 
 
 def _split_paragraph(text: str, bare: str) -> Prompt:
@@ -109,12 +116,7 @@ def _from_ends(text: str, bare: str, head: Prompt, tail_at: int) -> Prompt | Non
         return None
     # "Summarise this: ... Then write an essay on it" asks for both.
     if "addition" in opening if is_settled else not opening.isdisjoint(_NEW_WORK):
-        return Prompt(
-            f"{head.instruction}\n{tail.instruction}",
-            text[len(head.instruction) : tail_at].strip(": \r\n"),
-            head.words + tail.words,
-            head.groups | tail.groups,
-        )
+        return _joined(head, tail, text[len(head.instruction) : tail_at].strip(": \r\n"))
     return head
 
 
@@ -123,7 +125,7 @@ def _takes_material(head: Prompt) -> bool:
     groups = head.groups
     if not groups.isdisjoint(_TEXT_WORK):
         return True
-    if "relay" in groups:
+    if "relay" in groups or "about_you" in groups:
         return False
     if "produce" in groups or "personal" in groups:
         return not (groups.isdisjoint(_ON_A_TEXT) or groups.isdisjoint(_REQUEST))
@@ -151,6 +153,11 @@ def _replaces(tail: Prompt, head: Prompt, tail_at: int) -> bool:
     return tail_at > _SENTENCE and "produce" not in tail.groups and "personal" not in head.groups
 
 
+def _joined(head: Prompt, tail: Prompt, material: str) -> Prompt:
+    instruction = f"{head.instruction}\n{tail.instruction}"
+    return Prompt(instruction, material, head.words + tail.words, head.groups | tail.groups)
+
+
 def _points(part: Prompt) -> bool:
     return not part.groups.isdisjoint(_POINTING)
 
@@ -173,6 +180,14 @@ def _blank_quotations(text: str) -> str:
     if not ('"' in text or "'" in text or "`" in text or ">" in text):
         return text
     return _ENCLOSED.sub(lambda span: '"'.ljust(len(span[0])), text)
+
+
+def _last_block(bare: str, floor: int) -> int:
+    """Where the last line starts, passing over a closing "Thanks!"; 0 if there is only one."""
+    at = bare.rfind("\n", floor) + 1
+    if at and len(bare) - at < 24 and bare[at : at + 5].lower() in ("thank", "cheer"):
+        return bare.rfind("\n", floor, len(bare[:at].rstrip())) + 1
+    return at
 
 
 def _last_sentence(bare: str, within: int = _EDGE) -> int:

@@ -99,14 +99,14 @@ def find_groups(words: list[str]) -> set[str]:
                 end = opener_end
         if "lead" in groups:
             opens_at = end
-            in_subject = in_subject or (word == "." and bool(objects))
         if "produce" in groups:
             if "produce" not in found:
                 objects.clear()  # what came before the verb was background
             in_subject, object_at = False, end
         if not in_subject:
             objects |= node.objects
-            in_subject = "subject" in groups and at >= object_at and not node.objects
+            ends_object = "subject" in groups or (bool(objects) and "after_object" in groups)
+            in_subject = ends_object and at >= object_at and not node.objects
         found |= groups
     return found | objects
 

@@ -31,7 +31,8 @@ class _Turn(Struct, frozen=True):
     features: dict[str, float]
     # It can't be understood without the turn before.
     follows: bool = False
-    terse: bool = False
+    # A few everyday words.
+    slight: bool = False
 
 
 def read_signals(request: ChatRequest) -> Signals:
@@ -87,6 +88,7 @@ def _read_turn(text: str, has_history: bool = True) -> _Turn:
     task = pick_task(facts)
     features = measure(prompt, task, facts, word_ranks, numbers, length)
 
+    # Tasks are compared as strings on this path, because looking up an enum's member is slow.
     if task == "chat":
         # "Thanks" closes a request. "OK" and "thanks, go on" keep it open.
         follows = "go_on" in facts or "assent" in facts
@@ -94,7 +96,7 @@ def _read_turn(text: str, has_history: bool = True) -> _Turn:
         follows = True
     else:
         follows = has_history and _leans_on_history(prompt, task, facts)
-    return _Turn(task, features, follows, "terse" in facts)
+    return _Turn(task, features, follows, "terse" in facts and "rare_words" not in features)
 
 
 def _leans_on_history(prompt: Prompt, task: Task, facts: set[str]) -> bool:
@@ -120,7 +122,7 @@ def _continue(earlier: _Turn, turn: _Turn) -> _Turn:
     """A follow-up is at least as hard as the request that it continues."""
     task = earlier.task
     if turn.task is Task.UNKNOWN:
-        if task is Task.CHAT and not turn.terse:
+        if task is Task.CHAT and not turn.slight:
             return turn  # a greeting is no evidence that what follows it is easy
     elif task is Task.UNKNOWN and turn.task not in (Task.QA, Task.CHAT):
         return turn

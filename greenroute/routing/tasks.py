@@ -8,14 +8,19 @@ from greenroute.routing.text import NUMBER_TOKENS, count_figures
 from greenroute.routing.types import Task
 
 _Terms = frozenset[str]
+_TABLE = read_table("tasks.toml")
+
+
+def _any_of(names: list[str]) -> _Terms:
+    return frozenset(term for name in names for term in _TABLE["shorthand"].get(name, name).split())
 
 
 def _compile(rule: dict[str, str]) -> tuple[_Terms, list[_Terms], _Terms, Task]:
-    first, *others = (frozenset(term.split("|")) for term in rule["when"].split())
-    return first, others, frozenset(rule.get("unless", "").split()), Task(rule["task"])
+    first, *others = (_any_of(term.split("|")) for term in rule["when"].split())
+    return first, others, _any_of(rule.get("unless", "").split()), Task(rule["task"])
 
 
-_RULES = [_compile(rule) for rule in read_table("tasks.toml")["rules"]]
+_RULES = [_compile(rule) for rule in _TABLE["rules"]]
 
 # Material shows its kind in its first lines.
 _GLANCE = 240

@@ -58,7 +58,7 @@ def test_a_follow_up_can_raise_an_easy_request():
 
 
 def test_a_greeting_does_not_make_what_follows_easy():
-    turn = "Sheaf cohomology over projective schemes, with the usual vanishing results and all their corollaries"
+    turn = "Sheaf cohomology over projective schemes, with corollaries"
     assert decide(chat("hi", turn)).task == "unknown"
 
 

@@ -64,6 +64,7 @@ def test_each_task_is_recognised(task):
         '"{}" Make this more polite.',
         "{}\n\nMake this more polite.",
         "{}\n\nRewrite the above.",
+        "{}\n\nCould you reword this?\n\nThanks!",
         "> {}\n\nreword that",
         "```\n{}\n```\nproofread",
     ],
@@ -88,6 +89,8 @@ def test_the_material_is_what_the_instruction_leaves():
         ("Tell me a joke, then prove that it is funny", Task.MATH),
         (f"Summarise this:\n\n{PASSAGE}\n\nThen write an essay about ferries.", Task.LONG_FORM),
         ("Where is Peru?\n\nAlso write an essay about it.", Task.LONG_FORM),
+        ("Hi, how are you?\n\nI need an essay on tides.\n\nThanks!", Task.LONG_FORM),
+        (f"Write a story. {PASSAGE * 6} It must run to 3,000 words.", Task.LONG_FORM),
         ("Quick question: prove that 2 is prime", Task.MATH),
     ],
 )
@@ -100,6 +103,8 @@ def test_the_most_demanding_request_wins(prompt, task):
     [
         ("Write an email to my tutor about my late essay", Task.SHORT_MESSAGE),
         ("My essay is late. Write a text to my tutor.", Task.SHORT_MESSAGE),
+        ("Write a script to send an email", Task.CODE),
+        ("Analyse this poem: the fog comes in and sits", Task.ANALYSIS),
         ("what is a sonnet", Task.QA),
         ("how do i write a good essay", Task.QA),
         ("what is the area code for leeds", Task.QA),
@@ -164,6 +169,11 @@ def test_tokens_are_estimated_by_script():
 
 def test_every_term_of_a_rule_is_defined():
     header = (DATA / "tasks.toml").read_text(encoding="utf-8").partition("rules = [")[0]
-    for rule in read_table("tasks.toml")["rules"]:
+    table = read_table("tasks.toml")
+    assert set(" ".join(table["shorthand"].values()).split()) <= GROUPS
+    for rule in table["rules"]:
         for term in f"{rule['when']} {rule.get('unless', '')}".replace("|", " ").split():
-            assert term in GROUPS or f"#   {term} " in header, (term, rule)
+            assert term in GROUPS or term in table["shorthand"] or f"#   {term} " in header, (
+                term,
+                rule,
+            )
