@@ -1,5 +1,6 @@
 """Alembic's entry point, for GreenRoute's own start and for the `alembic` command."""
 
+import os
 from typing import Any, Literal
 
 from alembic import context
@@ -24,5 +25,6 @@ def _run(connection: Connection) -> None:
 if given := context.config.attributes.get("connection"):
     _run(given)
 else:
+    os.umask(0o077)  # in case this creates the file
     with Database(load_settings()).write() as opened:
         _run(opened)

@@ -5,7 +5,9 @@ size. Answers, timings and votes are invented.
 """
 
 import random
+import time
 from datetime import UTC, datetime, timedelta
+from statistics import median
 
 from msgspec.structs import replace
 
@@ -52,6 +54,23 @@ def fill_log(settings: Settings, n: int) -> None:
                 store.flush()
                 store.verdicts.add(votes)
                 votes.clear()
+
+
+def logging_microseconds(settings: Settings, batches: int = 50, size: int = 100) -> float:
+    """The median CPU time to log one request, its share of the batched write included."""
+    samples, costs = sample_traffic(settings), []
+    with Store(settings) as store:
+        for batch in range(batches):
+            traffic = [
+                (replace(outcome, id=new_request_id(), created_at=datetime.now(UTC)), request)
+                for outcome, request in random.Random(batch).choices(samples, k=size)
+            ]
+            began = time.process_time()
+            for outcome, request in traffic:
+                store.log(outcome, request.messages)
+            store.flush()
+            costs.append((time.process_time() - began) / size * 1e6)
+    return median(costs)
 
 
 def sample_traffic(settings: Settings) -> list[tuple[Outcome, ChatRequest]]:

@@ -43,20 +43,25 @@ def export(output: Path, form: str | None, since: datetime | None, as_json: bool
     with Store(load_settings()) as store:
         store.expire()
         requests = read_export(store.database, since and since.replace(tzinfo=UTC))
-        if str(output) == "-":
-            with _standard_output() as file:
-                write(requests, file)
-            return
         if store.database.file and output.exists() and output.samefile(store.database.file):
             raise click.UsageError(f"{output} is the database itself. Choose another file.")
-        # Excel reads UTF-8 only after a byte order mark.
-        encoding = "utf-8-sig" if as_csv else "utf-8"
+        to_file = str(output) != "-"
         try:
-            with open(output, "w", encoding=encoding, newline="", opener=_private) as file:
+            with _file(output, as_csv) if to_file else _standard_output() as file:
                 count = write(requests, file)
+        except BrokenPipeError:  # as with `| head`, on which click ends quietly
+            raise
         except OSError as error:
-            raise click.ClickException(f"Can't write {output}: {error.strerror}.") from error
-    click.echo(f"Wrote {count:,} request{'s' * (count != 1)} to {output}.", err=True)
+            where = output if to_file else "the output"
+            raise click.ClickException(f"Can't write {where}: {error.strerror}.") from error
+    if to_file:
+        click.echo(f"Wrote {count:,} request{'s' * (count != 1)} to {output}.", err=True)
+
+
+def _file(path: Path, for_excel: bool) -> TextIO:
+    # Excel reads UTF-8 only after a byte order mark.
+    encoding = "utf-8-sig" if for_excel else "utf-8"
+    return open(path, "w", encoding=encoding, newline="", opener=_private)
 
 
 def _private(path: str, flags: int) -> int:

@@ -59,13 +59,16 @@ def _listed(model: str) -> str:
 
 @cache
 def _one_answer(model: str, tokens: int) -> Range:
-    from ecologits.tracers.utils import llm_impacts
+    from ecologits.tracers.utils import PROVIDER_CONFIG_MAP, llm_impacts
 
     # It warns that Gemini's size is unpublished, which is why this is a range.
     logging.getLogger("ecologits").setLevel(logging.ERROR)
     # With no latency to go by, it uses the model's known speed.
     impacts: Any = llm_impacts(_PROVIDER, model, tokens, request_latency=math.inf)
-    # From kWh, litres and kg. The carbon includes the hardware's manufacture, as Google's does.
-    values = (impacts.energy.value, impacts.wcf.value, impacts.gwp.value)
+    centre = PROVIDER_CONFIG_MAP[_PROVIDER]
+    kwh = impacts.energy.value
+    # Cooling water only. Its own figure adds power plants', which the local side leaves out.
+    litres = kwh * (centre.datacenter_wue / centre.datacenter_pue)
+    values = (kwh, litres, impacts.gwp.value)
     low, high = (Footprint(*(getattr(v, end, v) for v in values)) * 1000 for end in ("min", "max"))
     return Range(low, high)

@@ -21,7 +21,7 @@ from greenroute.store.tables import CONVERSATIONS, IMAGES, TURNS, VERDICTS
 from greenroute.store.verdicts import thumb_on
 
 _STANDING = CONVERSATIONS.c.title.is_not(None)
-_HEADS = select(CONVERSATIONS.c["id", "title", "created_at", "updated_at"]).where(_STANDING)
+_HEADS = select(*CONVERSATIONS.c["id", "title", "created_at", "updated_at"]).where(_STANDING)
 _SNIPPET_MARGIN = 50
 
 

@@ -77,14 +77,14 @@ class Database:
         descending: bool = False,
         after: int = 0,
     ) -> Iterator[Row[*tuple[Any, ...]]]:
-        """The rows in the order of a unique, positive key, which is added as their last column.
+        """The rows whose unique key is above `after`, in its order, with it as a last column.
 
         Each page is a query of its own, so a slow reader holds neither memory nor a snapshot.
         """
         last = bindparam("last", type_=BigInteger)
         page = (
             query.add_columns(key.label("position"))
-            .where(key < last if descending else key > last)
+            .where((key > after) & (key < last) if descending else key > last)
             .order_by(key.desc() if descending else key)
             .limit(_PAGE_ROWS)
         )
@@ -162,14 +162,16 @@ def _url(settings: Settings) -> URL:
     except (exc.ArgumentError, ValueError):
         url = URL.create("unreadable")
     backend = url.get_backend_name()
-    if backend in ("postgresql", "postgres"):
+    # With an unescaped @, the end of the password would be taken for the host, and shown.
+    if backend in ("postgresql", "postgres") and "@" not in f"{url.host}{url.database}":
         query = {"connect_timeout": "5", "tcp_user_timeout": "15000", **url.query}
         return url.set(drivername="postgresql+psycopg", query=query)
     if backend == "sqlite" and url.database and url.database != ":memory:":
         return _sqlite_url(Path(url.database).expanduser().absolute())
     raise SettingsError(
         "Bad setting database_url (GREENROUTE_DATABASE_URL): expected "
-        "postgresql://user:password@host/database or sqlite:///path/to/file.db."
+        "postgresql://user:password@host/database (with any @ in the password as %40) "
+        "or sqlite:///path/to/file.db."
     )
 
 

@@ -14,6 +14,7 @@ from greenroute.footprint.accounting import Footprint
 from greenroute.store.columns import reader
 from greenroute.store.database import Database
 from greenroute.store.records import rating_of
+from greenroute.store.requests import stream_log
 from greenroute.store.tables import REQUESTS, VERDICTS
 from greenroute.store.verdicts import thumb_on
 
@@ -82,9 +83,7 @@ def read_export(database: Database, since: datetime | None = None) -> Iterator[F
         vote.scalar_subquery(),
         score.scalar_subquery(),
     )
-    if since is not None:
-        query = query.where(REQUESTS.c.created_at >= since)
-    return (_full(*row[:-1]) for row in database.stream(query, REQUESTS.c.seq))
+    return (_full(*row[:-1]) for row in stream_log(database, query, since))
 
 
 def write_json_lines(requests: Iterable[Full], file: TextIO) -> int:

@@ -65,8 +65,6 @@ class Verdict(Struct, frozen=True, kw_only=True):
     broke_rule: bool = False
     # Read back only on request.
     signals: Signals | None = None
-    # Set by the store: its revision when this was last written.
-    revision: int = 0
 
     @property
     def teaches(self) -> bool:

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any
 
 from msgspec.structs import replace
-from sqlalchemy import Connection, exists, func, select, update
+from sqlalchemy import Connection, Row, Select, exists, func, select, update
 
 from greenroute.chat import Answer, Message, Side
 from greenroute.errors import NotFound
@@ -51,6 +51,24 @@ def erase_text(connection: Connection, conversation_id: str) -> None:
         outcome = to_json(_without_text(_outcome(stored)))
         stripped = {"padding": b"", "outcome": outcome, "messages": None}
         connection.execute(update(REQUESTS).where(REQUESTS.c.seq == seq), stripped)
+
+
+def stream_log(
+    database: Database,
+    query: Select[*tuple[Any, ...]],
+    since: datetime | None,
+    newest_first: bool = False,
+) -> Iterator[Row[*tuple[Any, ...]]]:
+    """Run a query over the log in the order of writing, without reading what is before `since`."""
+    first: int | None = 1
+    if since is not None:
+        recent = REQUESTS.c.created_at >= since
+        query = query.where(recent)
+        with database.read() as connection:
+            # Adding 0 makes both databases use the index of dates, and not walk the log.
+            first = connection.scalar(select(func.min(REQUESTS.c.seq + 0)).where(recent))
+    if first is not None:
+        yield from database.stream(query, REQUESTS.c.seq, newest_first, after=first - 1)
 
 
 def _without_text(outcome: Outcome) -> Outcome:
@@ -124,8 +142,6 @@ class Requests:
         ):
             if wanted is not None:
                 query = query.where(column == wanted)
-        if since is not None:
-            query = query.where(REQUESTS.c.created_at >= since)
         if with_text:
             query = query.where(REQUESTS.c.messages.is_not(None))
         if without_verdict is not None:
@@ -134,7 +150,7 @@ class Requests:
                     VERDICTS.c.key == REQUESTS.c.id, VERDICTS.c.source == without_verdict.value
                 )
             )
-        rows = self._database.stream(query, REQUESTS.c.seq, newest_first)
+        rows = stream_log(self._database, query, since, newest_first)
         return (_logged(outcome, messages) for outcome, messages, _ in islice(rows, limit))
 
 

@@ -13,14 +13,16 @@ _ROWS_AT_ONCE = 1000
 
 def expire_some(database: Database, before: datetime) -> int:
     """Delete a batch of old rows and return how many. Call it until that is 0."""
+    deleted = 0
     with database.write() as connection:
-        # Turns go before the conversations that they refer to.
+        # All old turns must be gone before the conversations that they refer to.
         for table, key, age in (
             (TURNS, TURNS.c.seq, TURNS.c.created_at),
             (CONVERSATIONS, CONVERSATIONS.c.id, CONVERSATIONS.c.updated_at),
             (REQUESTS, REQUESTS.c.seq, REQUESTS.c.created_at),
         ):
             oldest = select(key).where(age < before).order_by(age).limit(_ROWS_AT_ONCE)
-            if deleted := connection.execute(delete(table).where(key.in_(oldest))).rowcount:
-                return deleted
-    return 0
+            deleted += connection.execute(delete(table).where(key.in_(oldest))).rowcount
+            if deleted >= _ROWS_AT_ONCE:
+                break
+    return deleted

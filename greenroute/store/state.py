@@ -21,12 +21,8 @@ class State:
         with self._database.read() as connection:
             return _get(connection, key, type)
 
-    def set(self, key: str, value: object) -> None:
-        """None removes the key."""
-        self.update(key, object, lambda _: value)
-
     def update(self, key: str, type: type[T], change: Callable[[T | None], T | None]) -> T | None:
-        """Replace the value by `change(value)`, with no other writer in between."""
+        """Replace the value by `change(value)`, with no other writer in between. None removes."""
         with self._database.write() as connection:
             advance_revision(self._database, connection)
             value = change(_get(connection, key, type))

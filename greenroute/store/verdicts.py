@@ -1,6 +1,6 @@
 """Thumbs and scores: one for each answer and source, on disk before the call returns."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from itertools import islice
 
@@ -16,6 +16,7 @@ from greenroute.store.rollups import add_shares, verdict_share
 from greenroute.store.tables import DAILY_VERDICTS, VERDICTS
 
 _BATCH = 500
+_TEACHING = VERDICTS.c.teaches & VERDICTS.c.acceptable.is_not(None)
 _verdict = reader(Verdict)
 _signals = reader(Signals)
 
@@ -44,16 +45,11 @@ class Verdicts:
         model: str | None = None,
         source: Source | None = None,
         since: datetime | None = None,
-        after_revision: int = 0,
         signals: bool = False,
-        withdrawn: bool = False,
     ) -> Iterator[Verdict]:
-        """Stream the verdicts that teach, in the order in which they were last written.
-
-        To follow changes, pass the last revision seen and `withdrawn=True`.
-        """
+        """Stream the standing verdicts that teach, in the order in which they were written."""
         query = select(VERDICTS.c.verdict, VERDICTS.c.signals if signals else null()).where(
-            VERDICTS.c.teaches
+            _TEACHING
         )
         if model is not None:
             query = query.where(VERDICTS.c.model == model)
@@ -61,9 +57,7 @@ class Verdicts:
             query = query.where(VERDICTS.c.source == source.value)
         if since is not None:
             query = query.where(VERDICTS.c.created_at >= since)
-        if not withdrawn:
-            query = query.where(VERDICTS.c.acceptable.is_not(None))
-        rows = self._database.stream(query, VERDICTS.c.revision, after=after_revision)
+        rows = self._database.stream(query, VERDICTS.c.revision)
         return (_decoded(verdict, its_signals) for verdict, its_signals, _ in rows)
 
     def recent(
@@ -83,22 +77,19 @@ class Verdicts:
         thumb = VERDICTS.c.source == Source.THUMB.value
         kinds = (thumb & VERDICTS.c.acceptable, thumb & ~VERDICTS.c.acceptable, ~thumb)
         query = select(*(func.count().filter(kind) for kind in kinds))
+        query = query.where(_about(model, task, since))
         with self._database.read() as connection:
-            return VerdictCounts(*connection.execute(query.where(_about(model, task, since))).one())
+            counts: Sequence[int] = connection.execute(query).one()
+        return VerdictCounts(*counts)
 
     def changed(self, after_revision: int) -> set[tuple[str, Task]]:
         """The models and tasks whose verdicts have changed since that revision."""
-        query = select(VERDICTS.c.model, VERDICTS.c.task).distinct()
-        if after_revision:  # without this condition, it reads an index alone
-            query = query.where(VERDICTS.c.revision > after_revision)
+        query = select(VERDICTS.c.model, VERDICTS.c.task)
+        # Not both at once: SQLite would then choose the wrong index and read every row.
+        newer = VERDICTS.c.revision > after_revision
+        query = query.where(newer) if after_revision else query.distinct()
         with self._database.read() as connection:
             return {(model, Task(task)) for model, task in connection.execute(query)}
-
-    def models(self) -> list[str]:
-        """The local models that have verdicts."""
-        query = select(VERDICTS.c.model).where(VERDICTS.c.teaches).distinct()
-        with self._database.read() as connection:
-            return sorted(connection.scalars(query))
 
     def _write(self, batch: dict[tuple[str, Source], Verdict]) -> None:
         with self._database.write() as connection:
@@ -123,12 +114,7 @@ def thumb_on(request_id: ColumnElement[str]) -> ColumnElement[bool]:
 
 
 def _about(model: str, task: Task, since: datetime | None) -> ColumnElement[bool]:
-    standing = and_(
-        VERDICTS.c.model == model,
-        VERDICTS.c.task == task.value,
-        VERDICTS.c.teaches,
-        VERDICTS.c.acceptable.is_not(None),
-    )
+    standing = and_(VERDICTS.c.model == model, VERDICTS.c.task == task.value, _TEACHING)
     return standing if since is None else standing & (VERDICTS.c.created_at >= since)
 
 
@@ -143,7 +129,7 @@ def _row(verdict: Verdict, revision: int) -> dict[str, object]:
         "teaches": verdict.teaches,
         "acceptable": verdict.acceptable,
         "score": verdict.score,
-        "verdict": to_json(replace(verdict, signals=None, revision=revision)),
+        "verdict": to_json(replace(verdict, signals=None)),
         "signals": to_json(verdict.signals),
     }
 

@@ -90,7 +90,7 @@ class LogWriter:
     def _write(self, batch: list[_Entry]) -> None:
         padding = self._database.padding
         rows = [e.row | {"padding": padding if e.row["conversation_id"] else b""} for e in batch]
-        conversations = {row["conversation_id"] for row in rows} - {None}
+        conversations = {e.row["conversation_id"] for e in batch} - {None}
         with self._database.write() as connection:
             deleted = deleted_among(connection, conversations) if conversations else []
             connection.execute(_INSERT, rows)

@@ -15,10 +15,11 @@ import pytest
 def _programs():
     # Debian keeps them off the PATH.
     found = [shutil.which("initdb"), *sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))]
-    for initdb in filter(None, found):
-        return Path(initdb).resolve().parent
-    give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-    give_up("PostgreSQL's server programs are not installed")
+    initdb = next(filter(None, found), None)
+    if initdb is None:
+        give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+        give_up("PostgreSQL's server programs are not installed")
+    return Path(initdb).resolve().parent
 
 
 def free_port():

@@ -21,7 +21,8 @@ def test_a_total_equals_ecologits_answer_by_answer():
     impacts = [llm_impacts("google_genai", CLOUD_MODEL, tokens, math.inf) for tokens in lengths]
     total = cloud_range(CLOUD_MODEL, len(lengths), sum(lengths))
     assert total.low.energy_wh == approx(sum(i.energy.value.min for i in impacts) * 1000)
-    assert total.high.water_ml == approx(sum(i.wcf.value.max for i in impacts) * 1000)
+    # About a litre of cooling water for each kWh, and none of the power plants'.
+    assert total.high.water_ml == approx(total.high.energy_wh, rel=0.2)
     assert total.high.co2_g == approx(sum(i.gwp.value.max for i in impacts) * 1000)
 
 

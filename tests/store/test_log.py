@@ -107,6 +107,8 @@ def test_readers_filter_the_log(store):
     assert ids(store, served_by=Side.CLOUD) == [cloud.id, retried.id]
     assert ids(store, local_model="other") == [old.id]
     assert ids(store, since=now - timedelta(days=1), limit=1) == [cloud.id]
+    assert ids(store, since=now, newest_first=True) == [failed.id, retried.id, cloud.id]
+    assert ids(store, since=now + timedelta(days=1)) == []
     assert ids(store, tried_local=True, without_verdict=Source.JUDGE) == [old.id, failed.id]
     assert ids(store, newest_first=True, limit=2) == [failed.id, retried.id]
     assert store.requests.latest_id() == retried.id

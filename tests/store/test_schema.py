@@ -89,7 +89,14 @@ def test_a_file_that_is_no_database_is_named_and_left_alone(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "url", ["hunter2", "mysql://me:hunter2@127.0.0.1/db", "sqlite://", "postgresql://a:hunter2@b:x"]
+    "url",
+    [
+        "hunter2",
+        "mysql://me:hunter2@127.0.0.1/db",
+        "sqlite://",
+        "postgresql://me:p@hunter2@127.0.0.1/db",
+        "postgresql://a:hunter2@b:x",
+    ],
 )
 def test_a_bad_url_is_refused_without_repeating_it(tmp_path, url):
     with pytest.raises(SettingsError, match="GREENROUTE_DATABASE_URL") as raised:
