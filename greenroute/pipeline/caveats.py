@@ -2,7 +2,7 @@
 
 from greenroute.chat import Answer, ChatRequest
 from greenroute.pipeline.events import Caller
-from greenroute.quality.json_output import json_problem
+from greenroute.quality.json_output import json_problem, schema_mismatch
 from greenroute.quality.types import AnswerCheck
 
 # Current Gemini models ignore or refuse these, so they are not sent.
@@ -37,5 +37,9 @@ def cloud_caveats(request: ChatRequest, caller: Caller, answer: Answer) -> list[
     # Gemini enforces only part of JSON Schema.
     wants_json = request.json_schema is not None and not answer.tool_calls
     if wants_json and (problem := json_problem(answer.text, request.json_schema)):
-        caveats.append(f"The cloud's answer does not meet the JSON format. {problem}")
+        caveats.append(problem)
+    schemas = {tool.name: tool.parameters for tool in request.tools}
+    for call in answer.tool_calls:
+        if mismatch := schema_mismatch(call.arguments, schemas.get(call.name)):
+            caveats.append(f"The arguments for {call.name} do not match its schema: {mismatch}.")
     return caveats

@@ -116,3 +116,15 @@ async def test_an_apps_housekeeping_call_stays_local_and_out_of_the_totals(servi
 async def test_a_parameter_that_the_cloud_ignores_is_named(service):
     request = ChatRequest((Message("user", HARD),), sampling=Sampling(temperature=0.2))
     assert "temperature" in (await service.complete(request, API)).notice
+
+
+async def test_cloud_output_that_breaks_its_schema_is_named(service, gemini):
+    schema = {"type": "object", "properties": {"city": {"type": "string", "minLength": 9}}}
+    question = (Message("user", HARD),)
+    gemini.reply('{"city": "Rome"}')
+    gemini.reply(tool_calls=[("go", {"city": "Rome"})])
+    for request in (
+        ChatRequest(question, json_schema=schema),
+        ChatRequest(question, tools=(Tool("go", "Travel", schema),)),
+    ):
+        assert "minLength" in (await service.complete(request, API)).notice
