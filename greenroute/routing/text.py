@@ -38,7 +38,12 @@ def plain(text: str) -> str:
 
 def words(text: str) -> list[str]:
     """Lower-case words without apostrophes. Every sentence ends in ".", and a comma is ";"."""
-    folded = f"{text.rstrip(_ENDINGS)}\n".encode(errors="replace").translate(_FOLD, b"'").decode()
+    folded = (
+        f"{text.rstrip(_ENDINGS)}\n".replace(" - ", ", ")
+        .encode(errors="replace")
+        .translate(_FOLD, b"'")
+        .decode()
+    )
     folded = folded.replace(". ", "\n").replace(", ", " ; ").replace(".", "").replace("0,", "0")
     folded = folded.replace("\n", " . ").replace(",", " ; ")
     if "+" in folded:

@@ -46,13 +46,16 @@ WEIGHTS = {
     "exact_figure": 0.05,
     "recent_events": 0.12,
     "real_works": 0.08,
+    "full_list": 0.04,
+    "ranking": 0.03,
     "specialist": 0.08,
     "school_fact": -0.07,
     "general_advice": -0.04,
     # Maths and code
     "proof": 0.40,
     "higher_maths": 0.15,
-    "many_numbers": 0.06,
+    "comparison": 0.05,
+    "many_numbers": 0.05,
     "awkward_numbers": 0.06,
     "hard_code": 0.16,
     # The instruction isn't in English, so the task is `unknown`
