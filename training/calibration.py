@@ -88,7 +88,7 @@ class Calibration:
                     return result
                 result.skip("The local model gave no answer.")
         on_progress(len(trials), len(trials))
-        await asyncio.to_thread(self._store.state.set, self._unfinished_key, None)
+        await asyncio.to_thread(self._end)
         return result
 
     async def fit(self) -> None:
@@ -107,6 +107,9 @@ class Calibration:
             model=self._model.name, source=Source.CALIBRATION, since=began
         )
         return {verdict.key: verdict.score for verdict in verdicts}
+
+    def _end(self) -> None:
+        self._store.state.update(self._unfinished_key, datetime, lambda _: None)
 
     def _key(self, trial: Trial) -> str:
         # A later run's verdict replaces this one, so that no prompt counts twice.

@@ -33,6 +33,8 @@ _UNFAIR_DOWNS = 0.15
 _HARD_THUMB = 1 / 3
 # A full run takes the limit this far under its easiest prompt.
 _RUN_REACH = 0.25
+# A longer silence ends a run, or one vote would close again a task that time had reopened.
+_RUN_GAP_DAYS = 7
 # Trying locally is worth it while the answer check throws away up to this many drafts per keeper.
 _DISCARDS_ALLOWED = 2
 
@@ -92,7 +94,10 @@ class _Tally:
         """A closed task earns no verdicts, so time alone has to bring it back."""
         if day <= self._day:
             return
-        kept = 0.5 ** ((day - self._day).days / HALF_LIFE_DAYS)
+        days = (day - self._day).days
+        if days > _RUN_GAP_DAYS:
+            self.run = 0
+        kept = 0.5 ** (days / HALF_LIFE_DAYS)
         self._day = day
         self._limit = self._shipped + (self._limit - self._shipped) * kept
         self._good *= kept

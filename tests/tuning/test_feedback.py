@@ -82,6 +82,11 @@ def test_evidence_fades_by_the_day_toward_the_shipped_limit():
     assert limit(closed, 365) == limit(ups(50), 365) == SHIPPED
 
 
+def test_one_thumbs_down_does_not_close_a_task_that_time_has_reopened():
+    complaint = Evidence(TODAY + timedelta(90), EASY, False)
+    assert limit([*downs(CLOSING_RUN), complaint], 90) > EASY
+
+
 def test_a_higher_target_gives_a_lower_limit():
     mixed = scores(good=3, bad=1)
     assert limit(mixed, target=0.9) < EASY < limit(mixed, target=0.75) < limit(mixed, target=0.6)
