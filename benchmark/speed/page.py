@@ -70,6 +70,7 @@ def _open(browser: "Browser", url: str, shown: str) -> float:
     with browser.new_context() as context:
         context.add_init_script(_STOPWATCH % shown)
         page = context.new_page()
+        page.wait_for_timeout(1000)  # a new profile starts processes, which isn't the page's time
         page.goto(url)
         page.wait_for_selector(shown, state="attached")
         return float(page.evaluate("window.opened"))
