@@ -7,7 +7,7 @@ from pathlib import Path
 
 from greenroute.benchmark.speed import Figure, servers
 from greenroute.benchmark.speed.commands import run
-from greenroute.benchmark.speed.fill import fill_log
+from greenroute.benchmark.speed.fill import fill_log, logging_microseconds
 from greenroute.benchmark.speed.load import chat_body, median_ms
 from greenroute.settings import Settings
 
@@ -34,3 +34,5 @@ def measure(folder: Path) -> Iterator[Figure]:
                 yield Figure(f"{size:,} logged: time until ready", server.ready_seconds, "s")
                 milliseconds = asyncio.run(median_ms(url, chat_body(), 2000))
                 yield Figure(f"{size:,} logged: latency", milliseconds, "ms")
+            microseconds = logging_microseconds(Settings(home=home))
+            yield Figure(f"{size:,} logged: writing one more", microseconds, "µs")

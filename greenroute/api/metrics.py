@@ -53,6 +53,7 @@ class Metrics:
         )
         self._usable = gauge("usable", "Whether a back end or the database works.", "part")
         self._queued = gauge("local_queue", "Requests at the local model.")
+        self._lost = gauge("log_lost", "Requests that this worker could not log.")
         self._limit = gauge("limit", "The complexity limit of a task.", "task")
         service.observers.append(self._observe)
 
@@ -62,6 +63,7 @@ class Metrics:
         self._usable.labels("cloud").set(health["cloud"]["usable"])
         self._usable.labels("store").set(health["store"]["ok"])
         self._queued.set(health["local"]["queued"])
+        self._lost.set(service.store.lost)
         for task, limit in service.tuner.limits(service.model, service.settings.scorer).items():
             self._limit.labels(task).set(limit)
         registry = self._registry
