@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import Any, Literal
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 Role = Literal["system", "user", "assistant", "tool"]
 
@@ -54,6 +54,12 @@ class Sampling(Struct, frozen=True):
     presence_penalty: float | None = None
     frequency_penalty: float | None = None
     repeat_penalty: float | None = None
+
+    def token_choice(self) -> dict[str, float]:
+        """Those given that steer the choice of each token, by their names in Ollama."""
+        values = structs.asdict(self)
+        del values["max_tokens"], values["stop"]
+        return {name: value for name, value in values.items() if value is not None}
 
 
 class ChatRequest(Struct, frozen=True):

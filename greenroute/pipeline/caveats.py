@@ -5,17 +5,6 @@ from greenroute.pipeline.events import Caller
 from greenroute.quality.json_output import json_problem, schema_mismatch
 from greenroute.quality.types import AnswerCheck
 
-# Current Gemini models ignore or refuse these, so they are not sent.
-_LOCAL_ONLY_SAMPLING = (
-    "temperature",
-    "top_p",
-    "top_k",
-    "seed",
-    "presence_penalty",
-    "frequency_penalty",
-    "repeat_penalty",
-)
-
 
 def local_caveats(request: ChatRequest, answer: Answer, verdict: AnswerCheck | None) -> list[str]:
     caveats = []
@@ -28,7 +17,8 @@ def local_caveats(request: ChatRequest, answer: Answer, verdict: AnswerCheck | N
 
 def cloud_caveats(request: ChatRequest, caller: Caller, answer: Answer) -> list[str]:
     caveats = []
-    ignored = [name for name in _LOCAL_ONLY_SAMPLING if getattr(request.sampling, name) is not None]
+    # Current Gemini models ignore or refuse these, so they are not sent.
+    ignored = request.sampling.token_choice()
     # In the page it is Regenerate that sets a temperature, not the user.
     if ignored and caller.interface != "web":
         caveats.append(f"The cloud model ignores {', '.join(ignored)}.")

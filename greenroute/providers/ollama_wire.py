@@ -14,15 +14,6 @@ from greenroute.errors import BackendError, Fault
 from greenroute.providers.protocol import Chunk, End, Text
 from greenroute.settings import Settings
 
-_PASSED_ON = (
-    "temperature",
-    "top_p",
-    "top_k",
-    "seed",
-    "presence_penalty",
-    "frequency_penalty",
-    "repeat_penalty",
-)
 _THINK, _END_THINK = "<think>", "</think>"
 
 
@@ -35,10 +26,8 @@ def chat_body(request: ChatRequest, model: str, settings: Settings) -> bytes:
         # The answer check's thresholds were fitted at these two values.
         "temperature": 0,
         "repeat_penalty": 1.0,
+        **sampling.token_choice(),
     }
-    for name in _PASSED_ON:
-        if (value := getattr(sampling, name)) is not None:
-            options[name] = value
     if sampling.stop:
         options["stop"] = sampling.stop
     body: dict[str, Any] = {
