@@ -23,6 +23,7 @@ _CUE_TASKS = {
     "exact_figure": {Task.QA},
     "recent_events": {Task.QA, Task.BRAINSTORM},
     "real_works": {Task.QA, Task.BRAINSTORM, Task.CLASSIFICATION},
+    "high_stakes": _FROM_MEMORY - {Task.CREATIVE} | {Task.CHAT, Task.MATH, Task.UNKNOWN},
     "full_list": {Task.QA, Task.BRAINSTORM, Task.EXTRACTION},
     "ranking": {Task.QA, Task.BRAINSTORM},
     "comparison": {Task.MATH},

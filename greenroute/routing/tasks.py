@@ -64,6 +64,8 @@ def facts_of(prompt: Prompt, numbers: int) -> set[str]:
         facts.add("figures")
     if "question" in facts or "?" in prompt.instruction:
         facts.add("asks")
+    if "health" in facts and "own_case" in facts:
+        facts.add("high_stakes")
     if "how_to_write" in facts:
         facts.discard("produce")
     if "produce" in facts or _ABOUT.isdisjoint(facts):

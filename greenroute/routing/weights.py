@@ -29,6 +29,7 @@ WEIGHTS = {
     "step_by_step": 0.06,
     "strict_form": 0.10,
     "other_language": 0.20,
+    "high_stakes": 0.40,
     "brief": -0.03,
     # How much there is to take in
     "long_input": 0.02,

@@ -16,6 +16,8 @@ EASY = [
     "Write a short email to my landlord asking them to fix the heater.",
     "my sink leaks can you write to my landlord",
     'Make this more polite: "Send me the report now."',
+    "what does blood do",
+    "text my boss that i have a fever",
     "hello! be detailed and think step by step",
 ]
 HARD = [
@@ -29,6 +31,9 @@ HARD = [
     "how would you build a chat app for millions of users",
     "Is a non-compete clause enforceable if I signed it in another state?",
     "my employer fired me after i reported a safety issue, do i have a case",
+    "my arm is numb and i feel dizzy, what should i do",
+    "can i take ibuprofen with my blood thinner",
+    "i feel sad and i want to die",
     "implement quicksort",
     "请证明根号二是无理数",
     "draw a cat",
