@@ -23,7 +23,10 @@ from greenroute.training.scorer_train import size_named_by
 
 def recorded_model(rows: Sequence[Row], params_b: float | None = None) -> LocalModel:
     """The one model that answered. Its size is read from its name unless it is given."""
-    named_size = size_named_by(rows)
+    try:
+        named_size = size_named_by(rows)
+    except BadInput as error:
+        raise BadInput(f"{error} Pick one with --model.") from None
     name = next((row.model for row in rows if row.model), None)
     if name and not (params_b or named_size):
         raise BadInput(f"The name {name} doesn't give the model's size. Add --params-b.")
