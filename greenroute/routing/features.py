@@ -15,7 +15,8 @@ _FROM_TEXT = frozenset({Task.SUMMARY, Task.REWRITE, Task.EXTRACTION, Task.TRANSL
 _FROM_MEMORY = frozenset(
     {Task.QA, Task.BRAINSTORM, Task.CLASSIFICATION, Task.CREATIVE, Task.ANALYSIS}
 )
-_PLAIN_SPOKEN = frozenset({Task.CHAT, Task.SHORT_CODE})
+# Their rare words are names to be copied, not things to be known.
+_PLAIN_SPOKEN = frozenset({Task.CHAT, Task.SHORT_MESSAGE})
 # A cue that means something only in some tasks: "how many" is no feat of memory in a sum.
 _CUE_TASKS = {
     "detailed": set(Task) - {Task.CHAT},
@@ -115,7 +116,7 @@ def _measure_familiarity(
     features["average_rarity"] = 4000 * sum(word_ranks) // ((len(word_ranks) + 3) * UNLISTED) / 1000
     if rare := len(word_ranks) - bisect_left(word_ranks, _RARE):
         features["rare_words"] = _doublings(1 + rare, 3)
-    if text[1:].islower():
+    if task == "short_code" or text[1:].islower():
         return
     outline = shape(text)
     if task in _FROM_MEMORY and (names := outline.count(b"a Aa") + outline.count(b", Aa")):

@@ -16,7 +16,7 @@ MEASURED_PARAMS_B = 1.7
 # The scale of complexity: the log-odds of a weak answer rise by this much from 0 to 1...
 LOG_ODDS_PER_UNIT = 8.0
 # ...and a prompt exactly at a shipped limit has this chance of one, before the answer check.
-WEAK_AT_LIMIT = 0.47
+WEAK_AT_LIMIT = 0.46
 
 OFFSETS_FILE = DATA / "limits.json"
 _OFFSETS = msgspec.json.decode(OFFSETS_FILE.read_bytes(), type=dict[Task, float])

@@ -11,7 +11,9 @@ _FOREIGN = frozenset(" ".join(_TABLE["foreign"].values()).split())
 
 # Commonest first, under one line of credit.
 _LISTED = (DATA / "words.txt").read_text(encoding="utf-8").partition("\n")[2].split()
-_RANKS = dict(zip(_LISTED, range(len(_LISTED)), strict=True))
+# Apostrophes are dropped, so "Australia's" is looked up as "australias".
+_RANKS = {f"{word}s": rank for rank, word in enumerate(_LISTED[:8000])}
+_RANKS |= {word: rank for rank, word in enumerate(_LISTED) if rank < _RANKS.get(word, rank + 1)}
 _RANKS |= dict.fromkeys([*_ENGLISH, *_TABLE["informal"].split(), *NUMBER_TOKENS, *'.;"%#'], 0)
 UNLISTED = len(_LISTED)
 

@@ -9,7 +9,7 @@ BASES = {
     Task.SHORT_MESSAGE: 0.29,
     Task.EXTRACTION: 0.30,
     Task.QA: 0.31,
-    Task.SHORT_CODE: 0.33,
+    Task.SHORT_CODE: 0.27,
     Task.BRAINSTORM: 0.34,
     Task.CLASSIFICATION: 0.35,
     Task.CREATIVE: 0.36,
