@@ -3,7 +3,7 @@
 from greenroute.chat import ChatRequest
 from greenroute.errors import BackendError, Fault, UnknownModel
 from greenroute.footprint.accounting import DEFAULT_WATTS, Footprint, local_footprint
-from greenroute.footprint.power import PowerMeter
+from greenroute.footprint.power import Mark, PowerMeter
 from greenroute.pipeline.breaker import Breaker
 from greenroute.pipeline.queue import LocalQueue
 from greenroute.providers.engine import LocalEngine
@@ -53,7 +53,7 @@ class Local:
         if error.fault in (Fault.STALLED, Fault.BROKEN):
             self.breaker.failed(error)
 
-    def charge(self, seconds: float, mark: object) -> tuple[Footprint, bool]:
+    def charge(self, seconds: float, mark: Mark) -> tuple[Footprint, bool]:
         """An attempt's footprint, and whether its watts were measured."""
         if self.engine.remote:
             watts = self._settings.local_watts

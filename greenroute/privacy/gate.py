@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import islice
+from typing import cast
 
 import msgspec
 import re2
@@ -79,7 +80,9 @@ class Gate:
         return text if masked == original else masked.decode(errors="replace")
 
     def _find(self, text: bytes) -> Iterator[Secret]:
-        for index in sorted(self._any.Match(text) or ()):
+        # The stubs mistake what Match returns: the indexes of the patterns that matched.
+        matched = cast("list[int] | None", self._any.Match(text))
+        for index in sorted(matched or ()):
             rule, pattern = self._rules[index]
             group = pattern.groupindex.get(b"value", 0)
             for match in pattern.finditer(text):
