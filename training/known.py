@@ -4,16 +4,13 @@ import math
 import re
 import unicodedata
 
+from greenroute.routing.text import NUMBER_WORDS
 from greenroute.training.datasets import Known, Row
 
 # The rubric caps a wrong final answer at 2.
 RIGHT, WRONG, EMPTY = 5, 2, 1
 
 _NUMBER = re.compile(r"(?:(?<![\w)])-)?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?")
-_NUMBER_WORD = re.compile(
-    r"\b(?:(zero)|(one)|(two)|(three)|(four)|(five)|(six)|(seven)|(eight)|(nine)|(ten)|(eleven)"
-    r"|(twelve))\b"
-)
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
 # Chinese, Japanese and Korean attach words to each other, so word edges mean nothing from here up.
 _FIRST_UNSPACED = "\u1100"
@@ -60,11 +57,17 @@ def _continuation(edge: str) -> str:
 
 def _states(text: str, number: float) -> bool:
     """Whether the answer opens or closes with the number. Working in between doesn't count."""
-    figures = [found for part in _SENTENCE_END.split(text) if (found := _numbers(part))]
+    sentences = _SENTENCE_END.split(text)
+    figures = list(filter(None, map(_digits, sentences))) or list(
+        filter(None, map(_spelt, sentences))
+    )
     stated = figures[0] + figures[-1] if figures else []
     return any(math.isclose(value, number, abs_tol=0.005) for value in stated)
 
 
-def _numbers(sentence: str) -> list[float]:
-    digits = [float(match.replace(",", "")) for match in _NUMBER.findall(sentence)]
-    return digits + [(word.lastindex or 1) - 1 for word in _NUMBER_WORD.finditer(sentence)]
+def _digits(sentence: str) -> list[float]:
+    return [float(match.replace(",", "")) for match in _NUMBER.findall(sentence)]
+
+
+def _spelt(sentence: str) -> list[float]:
+    return [NUMBER_WORDS[word] for word in re.findall("[a-z]+", sentence) if word in NUMBER_WORDS]

@@ -20,6 +20,7 @@ from greenroute.training.known import score_known
         (Known(number=113.4), "First 105. Then tax.\nTotal: $113.40\nEnjoy!", 5),
         (Known(number=3), "Let x be 1. Then 3 follows. So it takes 12 hours.", 2),
         (Known(number=6), "Six.", 5),
+        (Known(number=3), "With all three open:\nit takes 12 hours.", 2),
         (Known(number=4), "x = -4", 2),
         (Known(number=4), "I don't know.", 2),
         (Known(number=4), " ", 1),
