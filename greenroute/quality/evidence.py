@@ -11,6 +11,7 @@ from operator import sub
 
 from greenroute.chat import ChatRequest
 from greenroute.quality.draft import Draft
+from greenroute.routing.types import Task
 
 # How each signal is put to the user: "The answer is doubtful because ...".
 CAUSES = {
@@ -52,6 +53,10 @@ _FACT = re.compile(
 )
 _DISCLAIMER = re.compile(
     r"[Aa]s an AI|I'm an AI|I don't have|not (?:mentioned|possible to determine|a recogni|publicly)"
+)
+# Names that the model was asked to make up are no facts.
+_NAMING = re.compile(
+    r"\b(?:(?:name|title)s? (?:for|ideas)|(?:could|should|can) (?:i|we) (?:call|name))\b"
 )
 _VERDICT = re.compile(r"(?:Yes|No)\b")
 
@@ -104,7 +109,7 @@ def _from_text(draft: Draft) -> dict[str, float]:
         "runs_on": math.log1p(text.count(". ") + text.count(".\n")),
         "disclaimer": float(bool(_DISCLAIMER.search(text, 0, 200))),
         "snap_verdict": float(bool(_VERDICT.match(text))),
-        "no_working": float(draft.finished and "=" not in text),
+        "no_working": float(draft.finished and not ("=" in text or "equals" in text)),
         "unfinished": float(draft.answer.finish is None),
         "rare_subject": draft.features.get("rare_words", 0.0),
         "long_request": math.log(request_chars / _SHORT_REQUEST),
@@ -127,6 +132,8 @@ def _surprises(draft: Draft) -> list[float]:
 
 def _new_facts(draft: Draft, running: list[float]) -> dict[str, float]:
     """The names and numbers that the request did not supply, with their surprise on first use."""
+    if draft.task is Task.BRAINSTORM and _NAMING.search(draft.instruction):
+        return {}
     tokens = draft.answer.tokens[: len(running) - 1]
     ends = list(accumulate(map(len, tokens)))
     facts: dict[str, float] = {}

@@ -77,7 +77,7 @@ def missed_length(draft: Draft) -> str | None:
         # Chinese and Japanese are written without spaces, and a story has characters too.
         if (unit == "word" and _unspaced(draft)) or (unit == "character" and _low(found) < 30):
             continue
-        wanted = _length_range(found)
+        wanted = _length_range(found, draft.task)
         count = _MEASURES[unit](draft.body)
         too_long = count > wanted.high and not _asks_for_several(draft)
         if too_long or (draft.finished and _MEASURES[unit](draft.text) < wanted.low):
@@ -127,7 +127,7 @@ def _is_one_list(draft: Draft) -> bool:
     return last_numbered or ("\n1. " not in text and "\n\n" not in draft.body)
 
 
-def _length_range(found: re.Match[str]) -> _Range:
+def _length_range(found: re.Match[str], task: Task) -> _Range:
     """What was asked for, widened by the slack that a reader would allow."""
     unit = found["unit"]
     low, high, wording = _range(found, unit)
@@ -139,8 +139,9 @@ def _length_range(found: re.Match[str]) -> _Range:
     if unit in ("word", "character"):
         slack = 0.4 if roughly else 0.1
         return _Range(low * (1 - slack), high * (1 + slack) + (2 if roughly else 0), wording)
-    # A title, a greeting or a sign-off may pass for a line or a paragraph.
-    return _Range(math.ceil(low * 0.75), high * 1.2 + (unit != "sentence"), wording)
+    # A title, a greeting or a sign-off may pass for one more.
+    extra = unit != "sentence" or task is Task.SHORT_MESSAGE
+    return _Range(math.ceil(low * 0.75), high * 1.2 + extra, wording)
 
 
 def _range(found: re.Match[str], unit: str) -> _Range:

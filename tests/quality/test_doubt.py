@@ -58,6 +58,13 @@ def test_names_that_the_request_supplied_are_not_held_against_the_answer():
     assert supplied.doubt < check(QUESTION, answer, Task.QA).doubt
 
 
+def test_names_that_were_to_be_made_up_are_not_doubted_as_facts():
+    answer = answer_of("Try Captain Marmalade or Sir Biscuit.", unsure={"Marmalade": -3, "Sir": -3})
+    made_up = check("Suggest names for my cat", answer, Task.BRAINSTORM)
+    recalled = check("Suggest films with a cat", answer, Task.BRAINSTORM)
+    assert made_up.doubt < recalled.doubt / 1.5
+
+
 def test_without_log_probabilities_only_the_hard_rules_run():
     verdict = check(QUESTION, answer_of(INVENTED, None))
     assert (verdict.passed, verdict.doubt) == (True, None)
