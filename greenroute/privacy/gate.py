@@ -11,11 +11,12 @@ from msgspec import Struct
 from greenroute.chat import ChatRequest
 from greenroute.errors import KeptPrivate, SettingsError
 from greenroute.privacy.patterns import RULES, Rule
+from greenroute.privacy.values import Found
 from greenroute.settings import Settings
 
 MASK = "[masked]"
 HOW_TO_SEND = 'To send it to the cloud deliberately, choose the model "cloud".'
-_CONTEXT_BYTES = 40
+_CONTEXT_BYTES = 60
 # Bounds the search for echoes, which would otherwise grow with secrets times text.
 _MOST_ECHOES = 200
 
@@ -86,7 +87,8 @@ class Gate:
             rule, pattern = self._rules[index]
             group = pattern.groupindex.get(b"value", 0)
             for match in pattern.finditer(text):
-                start, end = match.span(group)
+                # A user's pattern may name the value in only one of its alternatives.
+                start, end = match.span(group if match.start(group) >= 0 else 0)
                 if start == end:
                     continue
                 if rule.confirm is None:
@@ -94,11 +96,12 @@ class Gate:
                     continue
                 before = text[max(0, start - _CONTEXT_BYTES) : start].decode(errors="ignore")
                 value = text[start:end].decode()
-                done = 0
-                for first, last in rule.confirm(before, value):
-                    start += len(value[done:first].encode())
+                after = text[end : end + _CONTEXT_BYTES].decode(errors="ignore")
+                onward, done = value + after, 0
+                for first, last in rule.confirm(Found(before, value, after)):
+                    start += len(onward[done:first].encode())
                     done = first
-                    yield Secret(rule.kind, value[first:last].encode(), start)
+                    yield Secret(rule.kind, onward[first:last].encode(), start)
 
 
 def objection(secrets: tuple[Secret, ...]) -> str:

@@ -1,7 +1,5 @@
 """What a secret looks like. Patterns are RE2, so that no text can make one backtrack."""
 
-from collections.abc import Callable, Iterable
-
 from detect_secrets.plugins import (
     aws,
     azure_storage_key,
@@ -17,21 +15,14 @@ from detect_secrets.plugins import (
 )
 from msgspec import Struct
 
-from greenroute.privacy import cards, values
-
-# Given the text before a match and the matched value, yields the secrets in it as (start, end).
-Confirm = Callable[[str, str], Iterable[tuple[int, int]]]
+from greenroute.privacy import cards, passwords, values
 
 
 class Rule(Struct, frozen=True):
     kind: str
     # The secret is the group named "value", or else the whole match.
     pattern: str
-    confirm: Confirm | None = None
-
-
-def _whole(test: Callable[[str], bool]) -> Confirm:
-    return lambda _before, value: [(0, len(value))] if test(value) else []
+    confirm: values.Confirm | None = None
 
 
 # The detectors whose patterns are specific enough for prose. RE2 has no look-ahead; without it
@@ -58,60 +49,130 @@ _OTHER_TOKENS = [
     r"sk-[\w-]{20,}",  # OpenAI, Anthropic, OpenRouter
     r"[rs]k_(?:live|test)_\w{16,}",  # Stripe
     r"AIza[\w-]{30,}",  # Google
-    r"(?:ya29\.|GOCSPX-|xox[abeprs]-|xapp-)[\w-]{20,}",
-    r"(?:gh[opsur]|github_pat|hf|gsk|npm|whsec|shpat|dop_v1)_\w{30,}",
+    r"(?:ya29\.|hvs\.|GOCSPX-|xox[abeprs]-|(?:xapp|xai|pplx|tvly|nvapi)-|dckr_pat_)[\w-]{20,}",
+    r"(?:gh[opsur]|github_pat|hf|gsk|npm|whsec|shpat|dop_v1|r8|ntn|lin_api|sbp)_\w{30,}",
+    r"(?:dapi|SK)[0-9a-f]{32}",  # Databricks, Twilio
+    r"discord(?:app)?\.com/api/webhooks/\d+/[\w-]{20,}",
     r"eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,}",  # a signed JSON Web Token
     r"AGE-SECRET-KEY-1\w{50,}",
 ]
 
+# "\D" keeps 1Password out.
 _PASSWORD = (
-    r"(?:pass ?(?:word|phrase|code)|passwd|pwd|\bpw|[_.]pass|\bpin(?: code| number)?"
-    r"|passwort|kennwort|contraseña|mot de passe|senha|wachtwoord|пароль|密码|パスワード)"
+    r"(?:(?:^|\D)pass? ?(?:wo?rd|phrase|code)|passwd|pwd|\bpw|[_.]pass|(?-i:[a-z]Pass)|\bpsk"
+    r"|wi-?fi key|passwort|kennwort|contraseña|mot de passe|senha|wachtwoord"
+    r"|пароль|密码|パスワード)"
 )
 _CREDENTIAL = (
     r"(?:(?:api|access|secret|private|auth|signing|encryption|licen[cs]e|master)[ _-]?key"
     r"|secret|token|credentials?)"
 )
-# "for the router", "to my bank account"
-_OF_WHAT = r"(?: (?:for|to|on|of|at)(?: [\w@.'’-]+){1,5}?)?"
-_IS = r"(?:['’]s| (?:is|was|ist|es|est|é|should be|will be))(?: now| still| just| set to)?:?\s+"
-# A quote may be escaped, as in JSON inside a tool result.
-_ASSIGN = r"""(?:\\?["'`]|[\]*])*[ \t]*(?:=>|:=|[:=：是は]| -)\**[ \t]*"""
-_VALUE = r"""(?P<value>\\?"[^"\n]+"|'[^'\n]+'|`[^`\n]+`|“[^”\n]+”|[^\s\x00]+)"""
+_SPACE = r"[\s\x{a0}]+"
+# "for the router", "to my bank account", "(staging)", and the rest of PASSWORD_PROD
+_OF_WHAT = (
+    r"(?: (?:for|to|on|of|at)(?: [\w@.'’-]+){1,5}?| \([\w ]+\)"
+    r"|_(?:prod|dev|test|staging|base|admin|old|new|\d))?"
+)
+_IS = (
+    rf"(?:['’]s|{_SPACE}(?:is|was|ist|es|est|é|should be|will be))"
+    r"(?: (?:now|still|just|currently|actually|literally|probably|set to|(?:something )?like))?"
+    rf"(?::|\.\.\.|…)?{_SPACE}"
+)
+# A quote may be escaped, as in JSON inside a tool result. Code may name a type first.
+_ASSIGN = (
+    r"""(?:\\?["'`]|[\]*])*(?:: ?str(?:ing)? )?[ \t]*"""
+    r"(?:=>|:=|->|[:=：是は]| [-–—])\**[ \t]*"
+)
+# The value in markup, a call, a table, or on the next line.
+_BESIDE = r"""(?:>|["'], ?|["'] value=| +\| +|["']?:?[ \t\r]*\n\s*(?:value: )?)"""
+_QUOTED = r"""\\?"[^"\n]+"|'[^'\n]+'|`[^`\n]+`|“[^”\n]+”|‘[^’\n]+’"""
+_VALUE = rf"""(?P<value>{_QUOTED}|[^\s\x00"]+)"""
+_ENCLOSED_VALUE = rf"""(?P<value>{_QUOTED}|[^\s\x00"<]+)"""
+# A pattern that opened with quotes would have to track every quote in every text.
+_WORD = r"(?P<value>[^\s\x00]+)"
+_DIGIT_GAP = r"(?:[ \x{a0}\x{2009}\x{202f}.–-]{0,2}| - )"
 
 RULES = (
     Rule(
         "private key",
-        r"BEGIN [A-Z0-9 ]*PRIVATE KEY(?s:.*?)(?:END [A-Z0-9 ]*PRIVATE KEY|\x00|\z)"
-        r"|PuTTY-User-Key-File-\d(?s:.*?)(?:Private-MAC: \w+|\x00|\z)",
+        r"BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?[-–—\r\n]"
+        r"(?s:.*?)(?:END [A-Z0-9 ]*PRIVATE KEY|\x00|\z)"
+        r"|PuTTY-User-Key-File-\d(?s:.*?)(?:Private-MAC: \w+|\x00|\z)"
+        # "-----BEGIN" in base64, as Kubernetes keeps keys.
+        r"|key(?:-data)?: LS0tLS1CRUdJTi[\w+/=]+",
+    ),
+    Rule("private key", r"(?i)(?:private|secret)[ _]?key\W+(?:is\W+)?(?P<value>0x[0-9a-f]{64})"),
+    Rule(
+        "private key",
+        r"(?i)(?:(?:seed|recovery) (?:phrase|words)|mnemonic)(?: is| are|:| ?=)[\s:\x22']+"
+        r"(?P<value>(?:[a-z]{3,8}\s){11,}[a-z]{3,8})",
     ),
     Rule(
         "credential",
-        rf"(?:\b|\\[nt])(?P<value>(?:{'|'.join(_VENDOR_TOKENS + _OTHER_TOKENS)})[\w-]*)",
-        _whole(values.looks_issued),
+        rf"(?:\b|_|\\[nt])(?P<value>(?:{'|'.join(_VENDOR_TOKENS + _OTHER_TOKENS)})[\w-]*)",
+        values.issued_token,
     ),
     Rule(
         "credential",
-        rf"(?i){_CREDENTIAL}(?:{_OF_WHAT}{_IS}|{_ASSIGN}| ){_VALUE}",
+        rf"(?i){_CREDENTIAL}(?:{_OF_WHAT}(?:{_IS}|{_ASSIGN})| ){_VALUE}",
         values.assigned_credential,
     ),
     Rule(
         "credential",
-        r"(?i)\b(?:bearer|authorization:? basic) (?P<value>[\w.~+/=-]{12,})",
-        _whole(values.looks_issued),
-    ),
-    Rule("password", r"://[^\s:/@]*:(?P<value>[^\s/]+)@\w", _whole(values.is_filled_in)),
-    Rule("password", rf"(?i){_PASSWORD}{_OF_WHAT}{_ASSIGN}{_VALUE}", values.assigned_password),
-    Rule("password", rf"(?i){_PASSWORD}{_OF_WHAT}{_IS}{_VALUE}", values.stated_password),
-    Rule(
-        "password",
-        rf"(?i)(?:{_PASSWORD}|identified by)(?: to| as|,|:\s*\n)?\s+{_VALUE}",
-        values.mentioned_password,
+        rf"(?i)(?:(?:\b|_)(?:key|appid|auth|authorization)(?:{_IS}|{_ASSIGN})|{_CREDENTIAL}{_BESIDE})"
+        + _ENCLOSED_VALUE,
+        values.random_key,
     ),
     Rule(
-        "password",
-        rf"(?i){_VALUE} (?:is|as) (?:my|our|the)(?: \w+)? password",
-        values.mentioned_password,
+        "credential",
+        r"(?i)\b(?:bearer|authorization\W+basic) (?P<value>[\w.~+/=-]{12,})",
+        values.issued_token,
     ),
-    Rule("payment card number", r"\b\d{4}(?:[ \x{a0}.-]{0,2}\d){9,}\b", cards.card_numbers),
+    Rule("password", r"://[^\s:/@]*:(?P<value>[^\s/]+)@\w", values.filled_in),
+    Rule("password", rf"(?i){_PASSWORD}{_OF_WHAT}{_ASSIGN}{_VALUE}", passwords.assigned),
+    Rule("password", rf"(?i){_PASSWORD}{_OF_WHAT}{_IS}{_VALUE}", passwords.stated),
+    Rule(
+        "password",
+        rf"(?i)(?:{_PASSWORD}|identified by)(?: to| as| from|,)?[ \t]+\(?{_VALUE}",
+        passwords.mentioned,
+    ),
+    Rule("password", rf"(?i){_PASSWORD}{_BESIDE}{_ENCLOSED_VALUE}", passwords.cryptic),
+    Rule("password", rf"(?i){_PASSWORD}\((?P<value>{_QUOTED})", passwords.cryptic),
+    # "the password that I use for my bank is ...", "username and password are ann / ..."
+    Rule(
+        "password",
+        rf"(?i){_PASSWORD}s?(?:,? (?:for|to|of|on|i|we|that|which)(?: [\w@'’,-]+){{1,8}}?)?"
+        rf" (?:is|was|are):? (?:\w+ ?/ ?)?{_VALUE}",
+        passwords.cryptic,
+    ),
+    Rule(
+        "password", rf"(?i){_WORD} (?:is|as) (?:my|our|the)(?: \w+)? password", passwords.mentioned
+    ),
+    Rule(
+        "password",
+        rf"(?i){_WORD} (?:is |as )?an? \w+ password(?:[^\w ]| ?\z| to| for| or)",
+        passwords.cryptic,
+    ),
+    # The whole of the turn after one that asks for it.
+    Rule("password", rf"(?i)password[?:.]\s*\x00\n{_WORD}\s*(?:\x00|\z)", passwords.cryptic),
+    # Shorthand, and the user and password as a pair: "pass: ...", "login: ann / ...", "curl -u".
+    Rule(
+        "password",
+        rf"(?i)(?:\bpass(?:{_IS}|{_ASSIGN})"
+        r"|\b(?:login|creds|credentials)(?: is| are|:) [\w@.]+ ?[/:] ?"
+        r"| (?:-u|--user) [\w@.]+:|\bmysql\b.* -p|\bsshpass -p ?"
+        rf"|\bauth=\(['\x22]\w+['\x22], ?){_VALUE}",
+        passwords.cryptic,
+    ),
+    Rule(
+        "password",
+        rf"(?i)\bpin(?: code| number)?{_OF_WHAT}(?:{_IS}|{_ASSIGN}| to | )"
+        r"""["']?(?P<value>\d{4,8})(?:[^\w-]|\z)""",
+        passwords.pin,
+    ),
+    Rule(
+        "payment card number",
+        rf"(?:\b|_|\\[nt]|(?i:card))(?P<value>\d{{4}}(?:{_DIGIT_GAP}\d){{9,}})\b",
+        cards.card_numbers,
+    ),
 )

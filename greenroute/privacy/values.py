@@ -1,94 +1,127 @@
-"""Whether what follows "password" or "token" is the secret, or only talk or code about it."""
+"""What a matched value looks like: a placeholder, code, a name, or something made to be secret."""
 
 import re
+from collections.abc import Callable, Iterable
 
-Spans = list[tuple[int, int]]
+from msgspec import Struct
 
-_QUOTES = "\\\"'`“”"
+
+class Found(Struct, frozen=True):
+    """A matched value, with a little of the text on each side."""
+
+    before: str
+    raw: str
+    after: str
+
+
+Span = tuple[int, int]
+# Yields where the secrets lie, counted from the start of `raw`. One may run on into `after`.
+Confirm = Callable[[Found], Iterable[Span]]
+
+_QUOTES = "\\\"'`“”‘’"
 _PLACEHOLDER = re.compile(
-    r"^[<{\[%]|^\$(?:[{(_]|(?-i:[A-Z_]+)$|pass)|^(?:your|my|the)[_ -]|[_ -]here$|^[x*.•…_-]+$|x{8}"
-    r"|^(?:pass(?:word)?|pwd|redacted|placeholder)$",
+    r"^[<{]|^[\[%]\D*$|^\$(?:[{(_]|(?-i:[A-Z_]+)$|pass)|^(?:your|my|the)[_ -]\D*$|[_ -]here$"
+    r"|^your_"
+    r"|^[x*.•…_-]+$|x{8}|^(?:pass(?:word)?|pwd|redacted|placeholder)$",
     re.IGNORECASE,
 )
-# A call, a look-up or a variable, as in `password = os.environ["PW"]`.
-_CODE = re.compile(r"[A-Za-z_][\w.]*[(\[]|[A-Za-z_]+(?:[._][A-Za-z_]+)+$|[a-z]*pass\w*d$|=", re.I)
-_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
-# What people say of a password, as opposed to what they choose as one.
-_ORDINARY_WORDS = frozenset(
-    """about again all also always and any anything are bad being best better blank bool both but
-    can case char common complex correct different difficult easier easy either empty enough even
-    ever everything false field fine for forgotten from getting going gone good great hard hashed
-    have here hidden how important incorrect insecure int invalid just kept known least less like
-    long longer lost made mandatory missing more most much must necessary never new nil none not
-    nothing now null off often okay old one only optional out over please plain quite rather really
-    right safe same secure sensitive sent set short shown similar simple some something still
-    stolen str string strong stronger such text than that the their them then there this too true
-    two undefined under unique unknown valid varchar very visible way weak weaker what when where
-    whether which why will with without written wrong you your""".split()  # noqa: SIM905
+# A call or a look-up, as in `password = os.environ["PW"]`; a YAML tag; the rest of `==`.
+_EXPRESSION = re.compile(
+    r"[a-z_][\w.]*[(\[](?!\d\d)|[a-z_]+(?:\.[a-z_]+)+$|[a-z_.]+\.(?:pass|token|key)\w*$|![a-z]+$|=",
+    re.IGNORECASE,
 )
-_DESCRIBING_ENDINGS = ("ed", "ing", "ly", "able", "ible")
+_VARIABLE = re.compile(r"(?i:[a-z_]+_[a-z_]+|[a-z]*pass\w*d)$|[a-z]+(?:[A-Z][a-z]+)+$|SecretStr")
+# Those two are not RE2, so they read no more than this.
+_LONGEST_NAME = 100
+# In `DB_PASSWORD=open_sesame` the value needs no quotes.
+_ENVIRONMENT = re.compile(r"[A-Z]{3}(?:=|: ?)\Z")
+# Where a value ends in a query or a connection string.
+_NEXT_FIELD = re.compile(r"[&;][A-Za-z_]+=")
+_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+# Words and short numbers joined up, such as "annual-report-2024".
+_WORDY = re.compile(r"(?:(?:[a-z]{1,14}|v?\d{1,4})(?:[-_]|\Z)){2,}", re.IGNORECASE)
+_GIVEN = re.compile(r"(?:key|token)(?: ?[:=]| is) ?\Z", re.IGNORECASE)
+_UNBROKEN = re.compile(r"[A-Za-z0-9+/]{16,}")
 
 
-def is_filled_in(value: str) -> bool:
-    return not _PLACEHOLDER.search(value)
+class Value(Struct, frozen=True):
+    """A value without its quotes or the sentence's punctuation, and where it lies in `raw`."""
+
+    text: str
+    span: Span
+    quoted: bool
 
 
-def looks_issued(value: str) -> bool:
-    """Keys are made by machines: they hold digits or capitals among their letters."""
-    tail = value[3:]
-    mixed = any(c.isdigit() for c in tail) or tail != tail.lower()
-    return mixed and is_filled_in(value)
-
-
-def assigned_credential(_before: str, raw: str) -> Spans:
-    span, value, quoted = _unwrap(raw)
-    random = len(value) >= 12 and value.isascii() and " " not in value and "://" not in value
-    if not random or not is_filled_in(value) or (not quoted and _CODE.match(value)):
-        return []
-    mixed_case = sum(c.isupper() for c in value) > 3 and sum(c.islower() for c in value) > 3
-    return [span] if mixed_case or any(c.isdigit() for c in value) else []
-
-
-def assigned_password(before: str, raw: str) -> Spans:
-    """After "password:" or "password =", anything but code or a placeholder."""
-    span, value, quoted = _unwrap(raw)
-    if len(value) < 3 or not is_filled_in(value) or value.startswith("/"):
-        return []
-    if "postal pin" in before.lower():  # India's postcode
-        return []
-    # A prompt string ends where a value would begin: input("Password: ") or print('Pin:', pin).
-    if value[0] in "),+ " or (not quoted and _CODE.match(value)):
-        return []
-    return [] if value.lower() in _ORDINARY_WORDS else [span]
-
-
-def stated_password(before: str, raw: str) -> Spans:
-    """After "my password is", a plain word too, unless it describes the password."""
-    _, value, quoted = _unwrap(raw)
-    plain = not quoted and value.replace("-", "").replace("'", "").isalpha()
-    if plain and (value.endswith(_DESCRIBING_ENDINGS) or value.startswith("case-")):
-        return []
-    # "A password is ..." defines one, and a pin is many things.
-    if plain and re.search(r"\b(?:an?|what|which)(?: \w+)? pass\w+ \w+ $|\bpin\b", before, re.I):
-        return []
-    return assigned_password(before, raw)
-
-
-def mentioned_password(before: str, raw: str) -> Spans:
-    """Merely next to the word, only what no sentence would hold: "with password hunter2"."""
-    _, value, quoted = _unwrap(raw)
-    digits = sum(c.isdigit() for c in value)
-    cryptic = len(value) >= 4 and (digits >= 4 or (digits and len(value) >= 6))
-    if not (cryptic or (quoted and " " not in value)) or _UUID.fullmatch(value):
-        return []
-    return assigned_password(before, raw)
-
-
-def _unwrap(raw: str) -> tuple[tuple[int, int], str, bool]:
-    """The value without its quotes or the sentence's punctuation, and where it lies in `raw`."""
+def unwrap(raw: str) -> Value:
     quoted = raw[0] in _QUOTES
-    value = raw.strip(_QUOTES) if quoted else raw.rstrip(".,;:?)}" + _QUOTES)
-    if value.rstrip("!").lower() in _ORDINARY_WORDS:
-        value = value.rstrip("!")
-    start = raw.find(value)
-    return (start, start + len(value)), value, quoted
+    if quoted:
+        text = raw.strip(_QUOTES)
+    else:
+        text = _NEXT_FIELD.split(raw, maxsplit=1)[0].rstrip(".,;:?)}" + _QUOTES)
+    if text.startswith("**") and text.endswith("**"):
+        text = text.strip("*")
+    start = raw.find(text)
+    return Value(text, (start, start + len(text)), quoted)
+
+
+def is_filled_in(text: str) -> bool:
+    return not _PLACEHOLDER.search(text)
+
+
+def is_uuid(text: str) -> bool:
+    return bool(_UUID.fullmatch(text))
+
+
+def is_code(found: Found, value: Value) -> bool:
+    if value.quoted:
+        return False
+    text = value.text[:_LONGEST_NAME]
+    if _ENVIRONMENT.search(found.before) and not text.isupper():
+        return bool(_EXPRESSION.match(text))
+    return bool(_EXPRESSION.match(text) or _VARIABLE.match(text))
+
+
+def filled_in(found: Found) -> list[Span]:
+    return [(0, len(found.raw))] if is_filled_in(found.raw) else []
+
+
+def issued_token(found: Found) -> list[Span]:
+    """Keys are made by machines: they hold digits or capitals, or run on longer than a word."""
+    tail = found.raw[3:]
+    odd = _has_digit(tail) or tail != tail.lower() or _UNBROKEN.search(tail)
+    return filled_in(found) if odd and not _WORDY.fullmatch(found.raw) else []
+
+
+def assigned_credential(found: Found) -> list[Span]:
+    """After "api_key =" or "the token is"."""
+    value = unwrap(found.raw)
+    text = value.text
+    if not text.isascii() or " " in text or "://" in text or text.startswith(("/", "~", "0x")):
+        return []
+    if not is_filled_in(text) or is_code(found, value):
+        return []
+    if _ENVIRONMENT.search(found.before):
+        secret = len(text) >= 12 or (len(text) >= 6 and _has_digit(text) and not text.isdigit())
+    else:
+        mixed_case = sum(map(str.isupper, text)) > 3 and sum(map(str.islower, text)) > 3
+        odd = mixed_case or _has_digit(text) or (len(text) >= 20 and text.isalpha())
+        named = _WORDY.fullmatch(text) and not (value.quoted or _GIVEN.search(found.before))
+        secret = len(text) >= 12 and odd and not named
+    return [value.span] if secret else []
+
+
+def random_key(found: Found) -> list[Span]:
+    """After a bare "key", which names many things, only what is plainly random."""
+    text = unwrap(found.raw).text
+    if not any(_has_digit(run) and not run.isdigit() for run in _UNBROKEN.findall(text)):
+        return []
+    before = found.before.lower()
+    if re.search(r"(?:public|publishable|pub|s3|object|cache|primary|idempotency)\W?_?key", before):
+        return []
+    # In lower case it may be a hash, unless a variable or an address calls it a key.
+    called_key = _ENVIRONMENT.search(found.before) or re.search(r"[?&]\w+=\Z", before)
+    return assigned_credential(found) if called_key or text != text.lower() else []
+
+
+def _has_digit(text: str) -> bool:
+    return any(map(str.isdigit, text))

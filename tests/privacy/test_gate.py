@@ -49,6 +49,37 @@ SECRETS = [
     ("amex {}", "3782 822463 10005"),
     ("name,number\nAnn,{}", "4242424242424242"),
     ("卡号{}谢谢", "6011111111111117"),
+    ("my password is {}", "correct horse battery staple"),
+    ("my password is {}", "MyDog_Rex"),
+    ("my password is {}", "butterfly"),
+    ("my password is {}", "%tgb5RDX"),
+    ("my password is actually {}", "99redballoons"),
+    ("the password i use for my bank is {}", "Kettle99"),
+    ("is {} a good password?", "Kettle99!"),
+    ("user: admin pass: {}", "Kettle99"),
+    ("login: admin / {}", "Kettle99"),
+    ("Password:\n{}", "Kettle99"),
+    ("POSTGRES_PASSWORD: {}", "mysecretpassword"),
+    ("- name: DB_PASSWORD\n  value: {}", "Kettle99"),
+    ("<password>{}</password>", "Kettle99"),
+    ("define('DB_PASSWORD', '{}');", "Kettle99"),
+    ('password: str = "{}"', "Kettle99"),
+    ('user.setPassword("{}")', "Kettle99"),
+    ("Server=db;Password={};Encrypt=true", "Kettle99"),
+    ("mysql -u root -p{} shop", "Kettle99"),
+    ("curl -u admin:{} localhost", "Kettle99"),
+    ("WEATHER_KEY={}", "9f86d081884c7d659a2feaa0c55ad015"),
+    ("JWT_SECRET={}", "supersecretvalue"),
+    ("here's my key: {}", RANDOM),
+    ("{}", "xai-" + RANDOM),
+    ("{}", "sk-" + RANDOM.lower().translate(dict.fromkeys(b"0123456789"))),
+    ('"Authorization": "Basic {}"', RANDOM),
+    ("my seed phrase is {}", " ".join(["otter", "kettle", "heron"] * 4)),
+    ("pay the invoice for March with {}", "4111111111111111"),
+    ("Visa-{}", "4111111111111111"),
+    ("for the booking: {}, cvv 123", "4111 - 1111 - 1111 - 1111"),
+    ("my credit card number is {}", "4111 1111 1111 1112"),
+    ('{{"note": "paid\\n{}"}}', "4111111111111111"),
     ("pay order 5521 with card no. {}", "4012888888881881"),
 ]
 
@@ -77,6 +108,26 @@ HARMLESS = [
     "install scikit-learn or sk-learn-compatible-estimators",
     "the task-specific-fine-tuning-2024 run",
     "the pin is bent",
+    "connect the LED to pin GPIO17, and pin numpy==1.26.4",
+    "Bangalore, pin code 560001",
+    "my password is pretty weak",
+    "my password is due to expire",
+    "tell users that their password was reset",
+    "Forgot password: click the link",
+    "I forgot the password for my account and my username is ann1985",
+    "Access denied for user 'root' (using password: YES)",
+    "1Password is pricey",
+    "hash the password, bcrypt2 or SHA-256?",
+    "def check_password(password1):",
+    '{"password":null,"user":"ann"}',
+    "token = getAccessTokenFromCache",
+    "SyntaxError: Unexpected token ILLEGAL_TOKEN_123",
+    f"public key: {RANDOM}",
+    "cache key: 9f86d081884c7d659a2feaa0c55ad015",
+    "what does BEGIN RSA PRIVATE KEY mean?",
+    "package 4532015112830366 never came",
+    "the order number was 4532015112830366",
+    "密码是多少？",
 ]
 
 
@@ -113,9 +164,19 @@ def test_every_turn_is_scanned(earlier):
         GATE.admit(ChatRequest((earlier, Message("user", "thanks"))))
 
 
+def test_the_reply_to_a_question_for_the_password_is_one():
+    asked = (Message("assistant", "What is your password?"), Message("user", "Kettle99"))
+    assert [secret.value for secret in GATE.scan(ChatRequest(asked))] == [b"Kettle99"]
+
+
 def test_tool_descriptions_are_scanned():
     tool = Tool("pay", "Pays with card 4111 1111 1111 1111", {})
     assert GATE.scan(ChatRequest((Message("user", "hi"),), tools=(tool,)))
+
+
+@pytest.mark.parametrize("name", ["a_", "pass", "a."])
+def test_a_very_long_name_does_not_hang_the_gate(name):
+    assert GATE.scan(ChatRequest.of(f"token={name * 500_000}!\npassword: Kettle99"))
 
 
 def test_only_the_cloud_choice_overrides_the_gate():
@@ -134,6 +195,11 @@ def test_users_add_patterns_and_their_own_keys_count():
     assert gate.mask("About Project Heron and " + "a" * 12) == f"About {MASK} and {MASK}"
 
 
+def test_a_match_that_leaves_out_the_value_group_is_masked_whole():
+    gate = Gate(Settings(home=Path(), private_patterns=(r"ward (?P<value>\d+)|Heron",)))
+    assert gate.mask("ward 7, Heron") == f"ward {MASK}, {MASK}"
+
+
 def test_a_bad_pattern_is_named():
     with pytest.raises(SettingsError, match="unclosed"):
         Gate(Settings(home=Path(), private_patterns=("(unclosed",)))
@@ -143,6 +209,16 @@ def test_a_bad_pattern_is_named():
 def test_a_secret_on_its_own_line_is_masked_whatever_surrounds_it(before, case, after):
     template, secret = case
     assert secret not in GATE.mask(f"{before} and so\n{template.format(secret)}\n{after}")
+
+
+PIECES = [*" \n\0\"'`\\:=.,(*é密", " is ", "password", "key", "pin", "token", "Kettle99", "otter"]
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=12).map("".join))
+def test_every_secret_found_is_where_it_is_said_to_be(text):
+    for secret in GATE.scan(ChatRequest.of(text)):
+        assert secret.value
+        assert text.encode()[secret.start :].startswith(secret.value)
 
 
 @given(st.one_of(st.uuids().map(str), st.binary(min_size=16, max_size=32).map(bytes.hex)))
