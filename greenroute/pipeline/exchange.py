@@ -110,6 +110,8 @@ class Exchange:
         if self._served[0]:
             return True
         if await self._ask_cloud():
+            if attempt is None:
+                self._notices.insert(0, "The cloud answered instead.")
             return True
         if attempt is None:
             return False
@@ -147,7 +149,7 @@ class Exchange:
         except BackendError as error:
             self._attempts.append(attempt.record(Ending.FAILED, str(error)))
             self._causes[Side.LOCAL] = str(error)
-            self._discard(attempt, f"The local model failed, so the cloud took over. {error}")
+            self._discard(attempt, f"The local model failed. {error}")
             return None
         except asyncio.CancelledError:
             self._attempts.append(attempt.record(Ending.CANCELLED))
@@ -204,7 +206,7 @@ class Exchange:
             self._record_cloud(built, began, Ending.FAILED, charged=ran, error=str(error))
             self._causes[Side.CLOUD] = str(error)
             if built.pieces:
-                self._emit(Discarded(f"The cloud failed in mid-answer. {error}"))
+                self._emit(Discarded(f"The cloud failed. {error}"))
             return False
         except asyncio.CancelledError:
             self._record_cloud(built, began, Ending.CANCELLED)

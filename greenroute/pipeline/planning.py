@@ -90,7 +90,7 @@ class Planner:
         )
         if not _apply_choice_and_privacy(plan, request, caller):
             self._apply_kind_of_request(plan, request)
-        self._apply_availability(plan)
+        self._apply_availability(plan, request)
         return plan
 
     def can_escalate(self, plan: Plan) -> bool:
@@ -108,9 +108,10 @@ class Planner:
             plan.may_escalate = False
             plan.override(Side.LOCAL, "background", "An app's housekeeping call stays local.")
 
-    def _apply_availability(self, plan: Plan) -> None:
+    def _apply_availability(self, plan: Plan, request: ChatRequest) -> None:
         if plan.decision.route is Side.CLOUD:
-            cause = self.cloud.unavailable(plan.cloud_model)
+            # Someone who asks for the cloud would rather wait than have it passed over untried.
+            cause = self.cloud.unavailable(plan.cloud_model, last_resort=request.model == "cloud")
             if cause and not (
                 plan.local_barred or self.local.unavailable(plan.model, last_resort=True)
             ):

@@ -120,6 +120,8 @@ class GeminiProvider:
     def _failure(self, error: Exception, model: str) -> BackendError:
         if isinstance(error, errors.APIError):
             reason = str(error.message or error.status or "no reason given")
+            if reason.lstrip().startswith("<"):
+                reason = "a web page came back, perhaps from a proxy"
             if key := self._settings.gemini_api_key:
                 reason = reason.replace(key, "[key]")
             return _refusal(error, reason[:300].rstrip(". "), model)
@@ -153,6 +155,7 @@ def _out_of_quota(body: Any, model: str) -> BackendError:
     except (LookupError, TypeError, ValueError, AttributeError):
         delay = _DEFAULT_PAUSE_SECONDS
     if "PerDay" in str(body):
-        message = f"Gemini's daily quota for {model} is spent."
+        message = f"Gemini's daily quota for {model} is spent: wait for it to reset, or raise it."
         return BackendError(Fault.QUOTA, message, max(delay, _DAILY_PAUSE_SECONDS))
-    return BackendError(Fault.QUOTA, f"Gemini's rate limit for {model} was reached.", delay)
+    message = f"Gemini's rate limit for {model} was reached: it asked for a wait of {delay:.0f} s."
+    return BackendError(Fault.QUOTA, message, delay)

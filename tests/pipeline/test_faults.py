@@ -5,6 +5,7 @@ import pytest
 
 from greenroute.chat import ChatRequest
 from greenroute.errors import NoAnswer
+from greenroute.pipeline.events import Discarded
 from greenroute.providers.protocol import Text
 from tests.fakes import FakeOllama
 from tests.fakes.scripted import FAULTS
@@ -44,6 +45,30 @@ async def test_when_both_fail_the_error_names_both_causes_and_is_logged(settings
             await ask(service)
         stats = service.store.stats()
     assert (stats.requests, stats.baseline.energy_wh) == (1, 0)
+
+
+async def test_a_break_that_the_cloud_may_not_mend_does_not_say_that_it_did(service, ollama):
+    ollama.reply(fault="cut", after=2)
+    reasons = []
+    with pytest.raises(NoAnswer):
+        async for event in service.run(ChatRequest.of(EASY, "local"), API):
+            if isinstance(event, Discarded):
+                reasons.append(event.reason)
+    assert len(reasons) == 1
+    assert "cloud" not in reasons[0]
+
+
+async def test_the_cloud_is_tried_when_asked_for_though_it_has_just_failed(service, gemini):
+    gemini.reply(status=500, times=3)
+    for _ in range(3):
+        await ask(service, HARD)
+    assert endings(await ask(service, HARD)) == ["local delivered"]
+    assert endings(await ask(service, HARD, "cloud")) == ["cloud delivered"]
+
+
+async def test_a_proxys_error_page_is_not_quoted(service, gemini):
+    gemini.reply(status=502, message="<html><body>Bad gateway</body></html>")
+    assert "502: a web page came back" in (await ask(service, HARD)).notice
 
 
 async def test_a_429_pauses_the_cloud_for_its_delay(service, gemini):
