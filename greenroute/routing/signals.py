@@ -23,6 +23,8 @@ _MAX_FOLLOW_UPS = 40
 # These work on the last answer as a text, however hard it was to write.
 _STANDS_ALONE = frozenset({Task.SUMMARY, Task.TRANSLATION, Task.IMAGE})
 _PRONOUNS = frozenset({"it", "its", "that", "this", "these", "those", "them", "they"})
+# "In Rust", "but faster": a few words that open so only amend the last request.
+_AMENDING = frozenset({"in", "with", "without", "using", "for", "as", "but", "also"})
 _GENERAL_WORDS = 1500
 
 
@@ -104,7 +106,7 @@ def _leans_on_history(prompt: Prompt, task: Task, facts: set[str]) -> bool:
         return False
     if task is not Task.QA and "compact" not in facts:
         return False
-    if "go_on" in facts:
+    if "go_on" in facts or (len(prompt.words) <= 6 and not _AMENDING.isdisjoint(prompt.words[:1])):
         return True
     if "refers_back" in facts:
         # In "how do I boil an egg so it stays runny", "it" is the egg.

@@ -37,7 +37,10 @@ def test_a_turn_with_no_task_inherits_the_task_and_score(turn):
     assert followed.complexity == first.complexity
 
 
-@pytest.mark.parametrize("turn", ["how does it recover?", "what are the downsides?", "now in Rust"])
+@pytest.mark.parametrize(
+    "turn",
+    ["how does it recover?", "what are the downsides?", "now in Rust", "in Rust", "using SQL"],
+)
 def test_a_question_about_the_last_answer_is_as_hard(turn):
     assert decide(chat(HARD, turn)).route == "cloud"
 
