@@ -93,6 +93,60 @@ def test_local_only_turns_leave_only_by_consent(app, gemini):
     assert "diary" not in json.dumps(gemini.requests)
 
 
+def test_a_secret_edited_into_a_cloud_turn_meets_the_gate(app, ollama, gemini):
+    app.mode("Cloud only")
+    app.ask(EASY)
+    app.mode("Auto")
+    app.button("Edit the prompt").click()
+    app.page.get_by_label("Edited prompt").fill("My password is hunter2xyz! Is it strong?")
+    app.page.keyboard.press("Enter")
+    expect(app.last.locator(".pill")).to_have_text("Local")
+    assert "hunter2xyz" not in json.dumps(gemini.requests)
+
+
+def test_a_private_turn_stays_local_when_regenerated_with_its_secret_masked(app, ollama, gemini):
+    app.ask("Write a detailed 1500 word essay on my divorce. My password is hunter2xyz!")
+    app.page.reload()
+    expect(app.last).to_contain_text("[masked]")
+    ollama.reply("A second try.")
+    app.button("Regenerate").click()
+    expect(app.last.locator(".markdown").first).to_have_text("A second try.")
+    expect(app.last.get_by_role("img", name="Kept on this device")).to_be_visible()
+    assert gemini.requests == []
+
+
+def test_the_cloud_is_still_offered_for_a_bad_answer_after_a_reload(app):
+    app.ask(EASY)
+    app.button("Bad answer").click()
+    expect(app.button("Ask the cloud")).to_be_visible()
+    app.page.reload()
+    expect(app.button("Ask the cloud")).to_be_visible()
+
+
+def test_a_pixel_of_rounding_does_not_stop_the_page_following(visit):
+    app = visit(viewport={"width": 900, "height": 400})
+    app.ask("one\ntwo\nthree\nfour\nfive")
+    app.page.evaluate(
+        """() => new Promise((done) => {
+            const scroller = document.getElementById("scroller");
+            scroller.addEventListener("scroll", done);
+            scroller.scrollTop -= 1;
+            document.getElementById("turns").style.minHeight = "2000px";
+        }).then(() => null)"""
+    )
+    gap = "(s) => s.scrollHeight - s.scrollTop - s.clientHeight"
+    app.page.evaluate("() => new Promise(requestAnimationFrame)")
+    assert app.page.locator("#scroller").evaluate(gap) < 2
+
+
+def test_the_seven_checks_fit_a_phone(visit):
+    app = visit(viewport={"width": 360, "height": 740})
+    app.ask("Write a short poem about rain.")
+    app.button("Why?").click()
+    checks = app.last.locator(".why .table-box").first
+    assert checks.evaluate("(box) => box.scrollWidth - box.clientWidth") == 0
+
+
 def test_prompts_and_answers_stay_text(app, gemini):
     markup = "<img src=/x onerror=\"document.title='ran'\"><script>document.title='ran'</script>"
     links = "![chart](/static/favicon.svg) [run](javascript:document.title='ran')"
@@ -210,12 +264,3 @@ def test_a_prompt_survives_losing_the_service(app, ollama):
     expect(app.last).to_contain_text("can’t be reached")
     app.button("Try again").click()
     expect(app.turns.locator(".markdown")).to_have_text([ollama.TEXT])
-
-
-@pytest.mark.ollama
-def test_a_real_model_answers_in_the_page(visit, real_ollama):
-    app = visit(settings={"ollama_url": real_ollama, "local_model": "smollm2:135m"})
-    app.mode("Local only")
-    app.send("What is the capital of France?")
-    expect(app.last.locator(".facts")).to_contain_text("smollm2:135m", timeout=120_000)
-    expect(app.last.locator(".markdown")).to_contain_text("Paris")

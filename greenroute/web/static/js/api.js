@@ -45,11 +45,11 @@ export async function request(method, path, body, signal) {
     ...(key && { Authorization: `Bearer ${key}` }),
     ...(body && { "Content-Type": "application/json" }),
   };
-  const response = await fetch(path, { method, headers, signal, body: JSON.stringify(body) }).catch(
-    (error) => {
-      throw signal?.aborted ? error : new ApiError(UNREACHABLE);
-    },
-  );
+  // A copy in the browser's cache would outlast a deleted chat.
+  const options = { method, headers, signal, body: JSON.stringify(body), cache: "no-store" };
+  const response = await fetch(path, options).catch((error) => {
+    throw signal?.aborted ? error : new ApiError(UNREACHABLE);
+  });
   if (response.ok) return response;
   if (response.status === 401) {
     // Calls that fail together share one prompt.

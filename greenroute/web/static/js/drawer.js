@@ -19,6 +19,7 @@ export function startDrawer() {
   byId("scrim").addEventListener("click", close);
   byId("sidebar").addEventListener("click", (event) => event.target.closest("a") && close());
   byId("sidebar").addEventListener("keydown", (event) => event.key === "Escape" && close());
+  addEventListener("popstate", close);
   matchMedia("(max-width: 50rem)").addEventListener("change", close);
 }
 

@@ -82,7 +82,13 @@ function whyButton(report, holder) {
 export function receipt(turn, actions) {
   const { report } = turn;
   const side = SIDES[report.served_by];
-  const voteResult = el("div", { role: "status" });
+  const voteResult = el(
+    "div",
+    { role: "status" },
+    turn.rating === "down" &&
+      turn.side === "local" &&
+      note("neutral", "You marked this answer as bad.", askCloudButton(turn, actions)),
+  );
   const explanation = el("div");
   return el(
     "footer.receipt",

@@ -18,8 +18,11 @@ export function scrollToEnd() {
 export function startFollowing() {
   const showButton = () => (byId("to-end").hidden = following || distanceToEnd() < 5 * NEAR);
   scroller.addEventListener("scroll", () => {
-    if (scroller.scrollTop > lastTop) following ||= distanceToEnd() < NEAR;
-    else if (scroller.scrollTop < lastTop) following &&= distanceToEnd() < 2;
+    const moved = scroller.scrollTop - lastTop;
+    // The browser's own rounding moves it by a pixel when a turn is added.
+    if (Math.abs(moved) < 2) return;
+    if (moved > 0) following ||= distanceToEnd() < NEAR;
+    else following &&= distanceToEnd() < 2;
     lastTop = scroller.scrollTop;
     showButton();
   });

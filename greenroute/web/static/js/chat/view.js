@@ -34,13 +34,18 @@ async function send(prompt, mode, from = null, extra = {}) {
   checkHealth();
 }
 
-// With the switch on Auto, a repeated turn keeps its own mode, so a local-only one stays local.
-const modeFor = (turn) => (mode() === "auto" ? turn.mode : mode());
+/** The mode for a turn that is sent again. The switch decides, unless it is on Auto. */
+function modeFor(turn, otherwise = turn.mode) {
+  if (mode() !== "auto") return mode();
+  // The gate can't be left to notice: after a reload, the secret that it saw is masked.
+  return turn.local_only ? "local" : otherwise;
+}
 
 const actions = {
   retry: (turn) => send(turn.prompt, modeFor(turn), turn),
   regenerate: (turn) => send(turn.prompt, modeFor(turn), turn, { regenerate: true }),
-  edit: (turn, prompt) => send(prompt, modeFor(turn), turn),
+  // Choosing the cloud for one prompt doesn't take a different one past the privacy gate.
+  edit: (turn, prompt) => send(prompt, modeFor(turn, "auto"), turn),
   askCloud: (turn) => send(turn.prompt, "cloud", turn, { draft: turn.answer || null }),
 };
 
