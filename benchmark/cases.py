@@ -8,6 +8,7 @@ from greenroute.store import Store
 from greenroute.store.records import Source, Verdict
 from greenroute.training.datasets import Row
 from greenroute.training.scorer_fit import Example, examples_of, examples_of_verdicts
+from greenroute.tuning.table import one_per_answer
 
 
 class Case(Struct, frozen=True):
@@ -42,10 +43,10 @@ def cases_of_rows(rows: Iterable[Row]) -> list[Case]:
 
 
 def cases_of_log(store: Store, model_name: str) -> list[Case]:
-    """One case for each request with a verdict; where it has several, the latest."""
+    """One case for each request with a verdict."""
     verdicts = {
         verdict.key: verdict
-        for verdict in store.verdicts.read(model=model_name, signals=True)
+        for verdict in one_per_answer(store.verdicts.read(model=model_name, signals=True))
         if verdict.source is not Source.CALIBRATION
     }
     requests = store.requests.find(verdicts)

@@ -17,33 +17,16 @@ from greenroute.routing.signals import read_signals
 from greenroute.routing.types import Device, LocalModel
 from greenroute.settings import Settings
 from greenroute.training.datasets import Row
-from greenroute.training.known import score_known
-from greenroute.training.scorer_train import size_named_by
+from greenroute.training.recorded import size_named_by
 
 
 def recorded_model(rows: Sequence[Row], params_b: float | None = None) -> LocalModel:
     """The one model that answered. Its size is read from its name unless it is given."""
-    try:
-        named_size = size_named_by(rows)
-    except BadInput as error:
-        raise BadInput(f"{error} Pick one with --model.") from None
+    named_size = size_named_by(rows)
     name = next((row.model for row in rows if row.model), None)
     if name and not (params_b or named_size):
         raise BadInput(f"The name {name} doesn't give the model's size. Add --params-b.")
     return LocalModel(name or "an unnamed model", params_b or named_size or MEASURED_PARAMS_B)
-
-
-def answered_by(rows: Sequence[Row], model_name: str | None) -> list[Row]:
-    """The rows of one model, or all. Known answers score those that have no score."""
-    if model_name and all(row.model != model_name for row in rows):
-        raise BadInput(f"No row has an answer from {model_name}.")
-    return [
-        row
-        if row.score or row.answer is None
-        else structs.replace(row, score=score_known(row, row.answer))
-        for row in rows
-        if model_name in (None, row.model)
-    ]
 
 
 def estimate(seconds: float, settings: Settings) -> Footprint:

@@ -2,6 +2,7 @@
 
 import gzip
 import hashlib
+import math
 from collections.abc import Iterable
 from importlib.resources import as_file, files
 from pathlib import Path
@@ -22,7 +23,6 @@ _PROMPT_COLUMNS = ("prompt", "messages", "question", "instruction")
 # A table holds these as JSON inside a cell.
 _NESTED_COLUMNS = ("messages", "tokens", "logprobs")
 _TEXT_COLUMNS = ("id", "prompt", "reference", "answer")
-_NUMBER_COLUMNS = ("score", "seconds")
 
 
 class Known(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -104,6 +104,18 @@ def builtin_results() -> list[Row]:
     return _builtin("smollm2-1.7b.jsonl.gz")
 
 
+def parse_score(value: object) -> int:
+    """An average such as 3.5 is rounded down, which keeps it on its side of acceptable."""
+    try:
+        # A score has no thousands, so a comma can only be a decimal one.
+        number = float(str(value).strip().removesuffix("/5").replace(",", "."))
+    except ValueError:
+        number = math.nan
+    if not 1 <= number <= 5:
+        raise BadInput(f"`score` is {str(value)[:40]!r}, not a number from 1 to 5")
+    return math.floor(number)
+
+
 def _builtin(name: str) -> list[Row]:
     with as_file(files("greenroute.benchmark") / "data" / name) as path:
         return read_rows(path)
@@ -124,6 +136,8 @@ def _row(values: dict[str, Any]) -> Row:
 
 def _cell(name: str, value: Any) -> Any:
     """A value as people and spreadsheets write it, in the form that `Row` takes."""
+    if name == "score":
+        return parse_score(value) if str(value).strip() else None
     if type(value) in (int, float) and name in (*_TEXT_COLUMNS, "known"):
         value = str(value)
     if not isinstance(value, str):
@@ -137,8 +151,8 @@ def _cell(name: str, value: Any) -> Any:
         return {"any": [part.strip() for part in value.split("|") if part.strip()]}
     if name in ("task", "label"):
         return _choice(name, value, Task if name == "task" else Side)
-    if name in _NUMBER_COLUMNS:
-        # None of these reaches a thousand, so a comma can only be a decimal one.
+    if name == "seconds":
+        # No answer takes a thousand, so a comma can only be a decimal one.
         return value.replace(",", ".").strip() or None
     return value
 

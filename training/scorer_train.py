@@ -1,6 +1,5 @@
 """`greenroute train`: checks that the verdicts are enough, then fits, measures and saves."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -17,8 +16,6 @@ from greenroute.training.scorer_report import Quality, cross_validate
 
 MIN_PROMPTS = 50
 MIN_OF_EACH_KIND = 10
-
-_SIZE = re.compile(r"(?<![\d.])(\d{1,4}(?:\.\d{1,2})?)([bm])\b", re.IGNORECASE)
 
 
 class Trained(Struct, frozen=True):
@@ -37,17 +34,6 @@ def examples_of_labelled(rows: Sequence[Row]) -> list[Example]:
     """A row's score is its verdict. Without one, a label of `local` or `cloud` stands in."""
     stand_in = {Side.LOCAL: 5, Side.CLOUD: 1, None: None}
     return examples_of(structs.replace(row, score=row.score or stand_in[row.label]) for row in rows)
-
-
-def size_named_by(rows: Sequence[Row]) -> float | None:
-    """The size of the model that answered the rows, where its name says: "smollm2:1.7b"."""
-    models = sorted({row.model for row in rows if row.model})
-    if len(models) > 1:
-        raise BadInput(
-            f"A scorer is fitted to one model, and these answers are from {', '.join(models)}."
-        )
-    size = _SIZE.search(models[0]) if models else None
-    return float(size[1]) / (1000 if size[2] in "mM" else 1) if size else None
 
 
 def train_scorer(examples: Sequence[Example], params_b: float, path: Path | None) -> Trained:

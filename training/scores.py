@@ -1,12 +1,12 @@
 """Import scores that were given elsewhere to logged answers."""
 
-import math
 from pathlib import Path
 
 from greenroute.chat import Side
 from greenroute.errors import BadInput
 from greenroute.store import Store
 from greenroute.store.records import Source
+from greenroute.training.datasets import parse_score
 from greenroute.training.judging import Scored, scored_verdict
 from greenroute.training.records import Record, read_records
 
@@ -57,7 +57,7 @@ def _read_scores(path: Path, result: Scored) -> dict[str, int]:
             result.skip("It has no score.")
             continue
         try:
-            id, score = _id(record), _score(record.values["score"])
+            id, score = _id(record), parse_score(record.values["score"])
             if scores.setdefault(id, score) != score:
                 raise BadInput(f"{id[:80]} was given {scores[id]} further up, and {score} here")
         except BadInput as error:
@@ -72,15 +72,3 @@ def _id(record: Record) -> str:
         if id := str(record.values.get(column, "")).strip():
             return id
     raise BadInput("there is no `id` to say which answer was scored")
-
-
-def _score(value: object) -> int:
-    """An average such as 3.5 is rounded down, which keeps it on its side of acceptable."""
-    try:
-        # A score has no thousands, so a comma can only be a decimal one.
-        number = float(str(value).strip().removesuffix("/5").replace(",", "."))
-    except ValueError:
-        number = math.nan
-    if not 1 <= number <= 5:
-        raise BadInput(f"`score` is {str(value)[:40]!r}, not a number from 1 to 5")
-    return math.floor(number)

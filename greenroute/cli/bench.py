@@ -86,9 +86,10 @@ bench.add_command(speed)
 def _replay(
     rows: "list[Row]", limit: int | None, model_name: str | None, params_b: float | None
 ) -> "Summary":
-    from greenroute.benchmark.replay import answered_by, recorded_model, replay
+    from greenroute.benchmark.replay import recorded_model, replay
     from greenroute.benchmark.summary import summarise
     from greenroute.settings import load_settings
+    from greenroute.training.recorded import answered_by
 
     rows = answered_by(rows, model_name)[:limit]
     model = recorded_model(rows, params_b)

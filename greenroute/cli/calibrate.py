@@ -61,6 +61,8 @@ def calibrate(
         raise click.UsageError("Logged prompts have no known answers, so --logged needs --judge.")
     # A request of either kind fails an earlier check, whatever its limit.
     tasks = set(parse_tasks(task_names or ["all"])) - {"image", "unknown"}
+    if not tasks:
+        raise click.UsageError("Such requests always go to the cloud: there is nothing to fit.")
     rows = read_rows(dataset) if dataset else builtin_prompts()
     trials = choose_trials(rows, tasks, judged=judged, sample=sample)
 

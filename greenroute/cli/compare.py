@@ -53,11 +53,12 @@ def compare(
     from greenroute.benchmark.cases import cases_of_rows
     from greenroute.benchmark.comparison import compare_strategies
     from greenroute.benchmark.peers import load_peers
-    from greenroute.benchmark.replay import answered_by, recorded_model
+    from greenroute.benchmark.replay import recorded_model
     from greenroute.benchmark.report import write_curve, write_report
     from greenroute.benchmark.tables import disagreement_table, strategy_table
     from greenroute.settings import load_settings
     from greenroute.training.datasets import builtin_results, read_rows
+    from greenroute.training.recorded import answered_by
 
     if use_log and (dataset or fit_with or params_b):
         raise click.UsageError("--log can't go with --dataset, --fit-with or --params-b.")

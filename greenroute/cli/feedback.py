@@ -3,6 +3,7 @@ from typing import TYPE_CHECKING
 import click
 
 from greenroute.cli.output import json_option, print_json
+from greenroute.cli.tuned import open_tuning
 
 if TYPE_CHECKING:
     from greenroute.store.records import Rating
@@ -35,10 +36,9 @@ def feedback(rating: str, answer_id: str | None, as_json: bool) -> None:
 
 async def _vote(answer_id: str | None, rating: "Rating | None") -> "tuple[str, Moved | None]":
     from greenroute.errors import NotFound
-    from greenroute.service import open_service
-    from greenroute.settings import load_settings
 
-    async with open_service(load_settings(setup=False), wait=True) as service:
+    async with open_tuning(None) as (service, model):
+        service.tuner.remember(model)
         if answer_id is None and (answer_id := service.store.requests.latest_id()) is None:
             raise NotFound("There is no answer to vote on yet. Try `greenroute ask` first.")
         return answer_id, await service.tuner.vote(answer_id, rating)

@@ -46,6 +46,12 @@ def judge(
                 scorer = Judge(service, budget, per_minute)
                 with showing_progress(f"Judging with {service.settings.judge_model}") as progress:
                     result = await judge_log(service, model, scorer, budget, progress)
+            if not (as_json or result.scored or result.skipped or result.stopped):
+                click.echo(
+                    f"No logged answer of {model.name} is waiting for the judge, which leaves out "
+                    "those that have a verdict, were local-only or private, or have no stored text."
+                )
+                return
             print_scoring(model.name, result, await changes(), as_json)
             if result.scored and not as_json:
                 click.echo("`greenroute retrain` fits the check's thresholds to the new scores.")

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 import click
 
 from greenroute.cli.output import json_option, print_json, print_table
-from greenroute.cli.tuned import local_model_option, open_tuning
+from greenroute.cli.tuned import open_tuning
 
 if TYPE_CHECKING:
     from greenroute.training.scorer_fit import Example
@@ -22,7 +22,11 @@ if TYPE_CHECKING:
 @click.option("--builtin", is_flag=True, help="Use the recorded SmolLM2 1.7B benchmark results.")
 @click.option("--log", "use_log", is_flag=True, help="Use the log's verdicts as well as those.")
 @click.option("--dry-run", is_flag=True, help="Report, and save nothing.")
-@local_model_option
+@click.option(
+    "--model",
+    "model_name",
+    help="Whose answers to fit to.  [default: the file's, or the one in use]",
+)
 @json_option
 def train(
     datasets: tuple[Path, ...],
@@ -38,13 +42,19 @@ def train(
     from greenroute.routing.scorers import SCORER_FILE
     from greenroute.settings import load_settings
     from greenroute.training.datasets import builtin_results, read_rows
-    from greenroute.training.scorer_train import examples_of_labelled, size_named_by, train_scorer
+    from greenroute.training.recorded import answered_by, size_named_by
+    from greenroute.training.scorer_train import examples_of_labelled, train_scorer
 
-    rows = [row for path in datasets for row in read_rows(path)]
-    rows += builtin_results() if builtin else []
+    files = [read_rows(path) for path in datasets] + ([builtin_results()] if builtin else [])
+    # A file that names no model is taken to be about the chosen one.
+    rows = [
+        row
+        for file in files
+        for row in answered_by(file, model_name if any(row.model for row in file) else None)
+    ]
     examples, params_b = examples_of_labelled(rows), size_named_by(rows)
     use_log = use_log or not (datasets or builtin)
-    if use_log or model_name or not params_b:
+    if use_log or not params_b:
         logged, params_b = asyncio.run(_from_service(model_name, use_log))
         examples += logged
     path = None if dry_run else load_settings().make_home() / SCORER_FILE
@@ -58,10 +68,11 @@ def train(
 async def _from_service(model_name: str | None, use_log: bool) -> "tuple[list[Example], float]":
     """The local model's verdicts, if they are wanted, and its size."""
     from greenroute.training.scorer_fit import examples_of_verdicts
+    from greenroute.tuning.table import one_per_answer
 
     async with open_tuning(model_name) as (service, model):
         verdicts = service.store.verdicts.read(model=model.name, signals=True) if use_log else ()
-        return examples_of_verdicts(verdicts), model.params_b
+        return examples_of_verdicts(one_per_answer(verdicts)), model.params_b
 
 
 def _show(result: "Trained") -> None:

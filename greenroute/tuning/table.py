@@ -1,5 +1,6 @@
 """Every model's limits at one moment, and how they are read from the store."""
 
+from collections.abc import Iterable
 from datetime import UTC, date
 
 from msgspec import Struct
@@ -47,7 +48,7 @@ class Table:
             since = table.choices(name).resets.get(task)
             if key in changed or since != self.choices(name).resets.get(task):
                 newest = store.verdicts.recent(name, task, WINDOW, since)
-                table._windows[key] = _Window(_one_per_answer(newest))
+                table._windows[key] = _Window(one_per_answer(newest))
             elif today != self._day:
                 table._windows[key] = _Window(self._windows[key].verdicts)
             else:
@@ -89,8 +90,9 @@ class Table:
         return self._windows.get((model_name, task)) or _Window()
 
 
-def _one_per_answer(verdicts: list[Verdict]) -> tuple[Verdict, ...]:
+def one_per_answer(oldest_first: Iterable[Verdict]) -> tuple[Verdict, ...]:
     """The person's thumb where there is one, or else the newest score."""
+    verdicts = list(oldest_first)
     chosen = {verdict.key: verdict for verdict in verdicts}
     chosen |= {verdict.key: verdict for verdict in verdicts if verdict.source is Source.THUMB}
     return tuple(verdict for verdict in verdicts if chosen[verdict.key] is verdict)

@@ -54,8 +54,12 @@ class Tuner:
         async with self._refreshing:
             self._table = await asyncio.to_thread(self._table.refreshed, self._store, _today())
 
-    def limits(self, model: LocalModel, scorer: str) -> Mapping[Task, float]:
+    def remember(self, model: LocalModel) -> None:
+        """So that a vote on its answers can say what moved, even while Ollama is away."""
         self._models[model.name] = model
+
+    def limits(self, model: LocalModel, scorer: str) -> Mapping[Task, float]:
+        self.remember(model)
         return self._table.limits(model, scorer)
 
     def profile(self, model: LocalModel) -> CheckProfile:

@@ -32,6 +32,8 @@ def read(tmp_path):
     [
         'prompt,task,score\n"Hi, you",short_code,4\n',
         "\ufeffPrompt;Task;Score\r\nHi, you;Short code;4,0\r\n",
+        "prompt;task;score\nHi, you;short_code;4/5\n",
+        '{"prompt": "Hi, you", "task": "short_code", "score": 4.5}\n',
         "prompt\ttask\tscore\nHi, you\tshort-code\t4\n",
         'My prompts,,\n\n,,\nprompt,task,score\n,,\n"Hi, you",short_code,4\n\n',
         'score, notes, question, task\n4, none, "Hi, you", short_code\n',
@@ -77,7 +79,7 @@ def test_a_closing_reply_becomes_the_reference(read):
         ("text,task\nhi,qa\n", "column named prompt"),
         ("prompt,prompt\na,b\n", "two columns named prompt"),
         ('prompt,task\n"two\nlines",qa\nhi,poetry\n', "line 4: `task` is 'poetry'"),
-        ("prompt,score\nhi,9\n", "line 2: .*<= 5 in `score`"),
+        ("prompt,score\nhi,9\n", "line 2: `score` is '9', not a number from 1 to 5"),
         ("prompt,task\nWell, hello,qa\n", "line 2: it has more cells"),
         ('prompt,task\n"never closed,qa\nnext,qa\n', "line 2: unexpected end"),
         ("prompt,task\n,qa\n", "line 2: there is no prompt"),

@@ -1,10 +1,13 @@
 import json
+from datetime import UTC, datetime
 
 import pytest
 
+from greenroute.benchmark.cases import cases_of_log
 from greenroute.routing.feedback import CLOSING_RUN
 from greenroute.store import Store
-from tests.fakes.outcomes import log
+from greenroute.store.records import Source, Verdict
+from tests.fakes.outcomes import LOCAL_MODEL, log
 
 QUESTION = "What is the capital of Australia?"
 COUNTRIES = [
@@ -161,3 +164,39 @@ def test_calibration_on_a_real_model_is_rebuilt_by_retrain(result, real_ollama, 
     for task, row in result("retrain", "--dry-run")["tasks"].items():
         for name, change in row.items():
             assert change["after"] == calibrated["tasks"][task][name]["after"]
+
+
+def test_a_vote_says_what_moved_while_ollama_is_away(cli, result, ollama):
+    result("ask", QUESTION)
+    ollama.stop()
+    assert "The limit for qa went from" in cli("feedback", "down").stdout
+
+
+def test_commands_with_nothing_to_do_say_why(cli):
+    assert "is waiting for the judge" in cli("judge").stdout
+    assert "always go to the cloud" in cli("calibrate", "--task", "image").stderr
+
+
+def test_train_and_compare_count_an_answer_once_by_its_thumb(result, settings):
+    with Store(settings) as store:
+        for number in range(60):
+            outcome = log(store)
+            store.vote(outcome.id, "down" if number < 20 else "up")
+            store.verdicts.add([Verdict.on(outcome, Source.IMPORT, True, datetime.now(UTC), 5)])
+    trained = result("train", "--dry-run")
+    assert (trained["examples"], trained["weak"]) == (60, 20)
+    with Store(settings) as store:
+        assert sum(case.weak for case in cases_of_log(store, LOCAL_MODEL)) == 20
+
+
+def test_train_picks_one_models_answers_and_scores_them_by_known_answers(cli, result, tmp_path):
+    path = tmp_path / "answers.csv"
+    rows = [
+        f"What is {n} plus one?,{model},{'right' if n % 3 else 'wrong'},right"
+        for n in range(60)
+        for model in ("small:1b", "large:7b")
+    ]
+    path.write_text("\n".join(["prompt,model,answer,known", *rows]))
+    assert "Pick one with --model" in cli("train", "--dataset", path).stderr
+    trained = result("train", "--dataset", path, "--model", "large:7b", "--dry-run")
+    assert (trained["examples"], trained["weak"], trained["params_b"]) == (60, 20, 7)
