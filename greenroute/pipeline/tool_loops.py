@@ -7,18 +7,19 @@ from msgspec import structs
 
 from greenroute.chat import ChatRequest, Message, Side, ToolCall
 
-_REMEMBERED = 1000
+# Each call has two entries: its id and its content.
+_REMEMBERED = 2000
 
 
 class ToolLoops:
     """Many clients drop a call's id or signature, so recent calls are also known by content."""
 
     def __init__(self) -> None:
-        self._recent: dict[int, tuple[Side, bytes | None]] = {}
+        self._recent: dict[str | int, tuple[Side, bytes | None]] = {}
 
     def remember(self, prompt: str, calls: tuple[ToolCall, ...], side: Side) -> None:
         for call in calls:
-            self._recent[_content(prompt, call)] = (side, call.signature)
+            self._recent[call.id] = self._recent[_content(prompt, call)] = (side, call.signature)
         while len(self._recent) > _REMEMBERED:
             del self._recent[next(iter(self._recent))]
 
@@ -48,7 +49,7 @@ class ToolLoops:
             yield structs.replace(message, tool_calls=calls)
 
     def _recall(self, prompt: str, call: ToolCall) -> tuple[Side | None, bytes | None]:
-        return self._recent.get(_content(prompt, call), (None, None))
+        return self._recent.get(call.id) or self._recent.get(_content(prompt, call), (None, None))
 
 
 def _content(prompt: str, call: ToolCall) -> int:

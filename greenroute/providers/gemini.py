@@ -10,7 +10,7 @@ from google import genai
 from google.genai import errors, types
 from yarl import URL
 
-from greenroute.chat import ChatRequest, Sampling, ToolCall
+from greenroute.chat import ChatRequest, Sampling
 from greenroute.errors import BackendError, Fault
 from greenroute.providers.gemini_reply import Reply
 from greenroute.providers.gemini_request import translate
@@ -24,7 +24,6 @@ _DRAWING_PATIENCE = 4
 # A spent daily quota comes with a delay of seconds, which is no guide to when it returns.
 _DAILY_PAUSE_SECONDS = 3600
 _DEFAULT_PAUSE_SECONDS = 30
-_REMEMBERED_SIGNATURES = 1024
 
 # None wakes the reader of the queue when the stream has ended.
 _Arrivals = asyncio.Queue[types.GenerateContentResponse | None]
@@ -34,8 +33,6 @@ class GeminiProvider:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._base_url = settings.gemini_base_url or _BASE_URL
-        # By call id, for the clients that rebuild their messages and drop the signature.
-        self._signatures: dict[str, bytes] = {}
 
     @cached_property
     def _session(self) -> aiohttp.ClientSession:
@@ -56,7 +53,7 @@ class GeminiProvider:
 
     async def stream(self, request: ChatRequest, model: str) -> AsyncGenerator[Chunk, None]:
         draws = model == self._settings.image_model
-        config = translate(request, model, draws, self._signatures)
+        config = translate(request, model, draws)
         reply = Reply(Sampling() if draws else request.sampling, model)
         arrived: _Arrivals = asyncio.Queue()
         # Closing the SDK's stream leaves its connection open. Cancelling its reader doesn't.
@@ -71,7 +68,6 @@ class GeminiProvider:
                 batch += [arrived.get_nowait() for _ in range(arrived.qsize())]
                 patience.received(len(batch))
                 for chunk in reply.feed(filter(None, batch)):
-                    self._remember(chunk)
                     yield chunk
         except TimeoutError:
             raise BackendError(Fault.STALLED, "Gemini stalled.") from None
@@ -110,12 +106,6 @@ class GeminiProvider:
         finally:
             arrived.put_nowait(None)
         return None
-
-    def _remember(self, chunk: Chunk) -> None:
-        if isinstance(chunk, ToolCall) and chunk.signature:
-            self._signatures[chunk.id] = chunk.signature
-            if len(self._signatures) > _REMEMBERED_SIGNATURES:
-                del self._signatures[next(iter(self._signatures))]
 
     def _failure(self, error: Exception, model: str) -> BackendError:
         if isinstance(error, errors.APIError):

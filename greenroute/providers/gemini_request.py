@@ -5,7 +5,6 @@ the SDK's typed turns costs a quarter of a millisecond each, for which the event
 """
 
 from base64 import b64encode
-from collections.abc import Mapping
 from typing import Any
 
 from google.genai import types
@@ -28,9 +27,7 @@ def _is_gemma(model: str) -> bool:
     return model.removeprefix("models/").startswith("gemma")
 
 
-def translate(
-    request: ChatRequest, model: str, draws: bool, signatures: Mapping[str, bytes]
-) -> types.GenerateContentConfig:
+def translate(request: ChatRequest, model: str, draws: bool) -> types.GenerateContentConfig:
     """Sampling parameters are left out: current models ignore or refuse them."""
     config: dict[str, Any] = {
         "automatic_function_calling": {"disable": True},
@@ -40,7 +37,7 @@ def translate(
     }
     config |= {"response_modalities": ["TEXT", "IMAGE"]} if draws else _text_options(request)
 
-    history = _History(None if _is_gemma(model) else signatures)
+    history = _History(signed=not _is_gemma(model))
     turns = [m for m in request.messages if m.role != "system"]
     system = "\n\n".join(m.text for m in request.messages if m.role == "system" and m.text)
     if system and turns and not draws and not _is_gemma(model):
@@ -92,9 +89,9 @@ class _History:
     """Gemini takes only user and model turns, none empty and the last the user's. A turn with
     calls must be followed by one with a result for each."""
 
-    def __init__(self, signatures: Mapping[str, bytes] | None) -> None:
-        # None for a model that refuses signatures.
-        self._signatures = signatures
+    def __init__(self, signed: bool) -> None:
+        # False for a model that refuses signatures.
+        self._signed = signed
         self._turns: list[tuple[str, list[_Part]]] = []
         self._calls: tuple[ToolCall, ...] = ()
         self._results: dict[int, str] = {}
@@ -128,10 +125,8 @@ class _History:
 
     def _call(self, call: ToolCall, first: bool) -> _Part:
         part: _Part = {"functionCall": {"id": call.id, "name": call.name, "args": call.arguments}}
-        if self._signatures is not None:
-            signature = call.signature or self._signatures.get(call.id)
-            if signature or first:
-                part["thoughtSignature"] = b64encode(signature or _NO_SIGNATURE).decode()
+        if self._signed and (call.signature or first):
+            part["thoughtSignature"] = b64encode(call.signature or _NO_SIGNATURE).decode()
         return part
 
     def _take_result(self, message: Message) -> bool:

@@ -81,8 +81,7 @@ async def test_schemas_arrive_whole(provider, gemini):
     assert with_tool["toolConfig"]["functionCallingConfig"]["mode"] == "ANY"
 
 
-@pytest.mark.parametrize("client_keeps_signature", [True, False])
-async def test_a_tool_loop_gets_its_signature_back(provider, gemini, client_keeps_signature):
+async def test_a_tool_loop_gets_its_signature_back(provider, gemini):
     gemini.reply(
         tool_calls=[("weather", {"city_name": "Oslo"}), ("weather", {"city_name": "Rome"})]
     )
@@ -90,8 +89,6 @@ async def test_a_tool_loop_gets_its_signature_back(provider, gemini, client_keep
     oslo, rome = answer.tool_calls
     assert (answer.finish, oslo.arguments) == ("tool_calls", {"city_name": "Oslo"})
     assert oslo.id.startswith("call_cloud_")
-    if not client_keeps_signature:
-        oslo = structs.replace(oslo, signature=None)
     history = (
         *HELLO.messages,
         Message("assistant", tool_calls=(oslo, rome)),
@@ -118,7 +115,7 @@ messages = st.one_of(
 
 @given(st.lists(messages, max_size=8), st.sampled_from([MODEL, "gemma-4-31b-it"]))
 def test_any_history_becomes_one_that_gemini_accepts(history, model):
-    config = translate(ChatRequest((*HELLO.messages, *history)), model, False, {})
+    config = translate(ChatRequest((*HELLO.messages, *history)), model, False)
     assert history_problem(config.http_options.extra_body | {"model": model}) is None
 
 
