@@ -33,6 +33,9 @@ _UNFAIR_DOWNS = 0.15
 _HARD_THUMB = 1 / 3
 # A full run takes the limit this far under its easiest prompt.
 _RUN_REACH = 0.25
+# A shorter run can't go on once it has sent its own prompts to the cloud. From this length, it
+# then takes the limit this far under them, so that other easy prompts follow.
+_CUT_SHORT_RUN, _CUT_SHORT_REACH = 3, 0.1
 # A longer silence ends a run, or one vote would close again a task that time had reopened.
 _RUN_GAP_DAYS = 7
 # Trying locally is worth it while the answer check throws away up to this many drafts per keeper.
@@ -147,7 +150,10 @@ class _Tally:
             self._easiest_in_run = min(self._easiest_in_run, complexity)
             # Short runs happen by chance, so this is negligible until the run is nearly full.
             certainty = min(self.run / CLOSING_RUN, 1) ** 8
-            drop = max(drop, certainty * (self._limit - self._easiest_in_run + _RUN_REACH))
+            room = self._limit - self._easiest_in_run
+            drop = max(drop, certainty * (room + _RUN_REACH))
+            if self.run >= _CUT_SHORT_RUN and drop > room:
+                drop = max(drop, room + _CUT_SHORT_REACH)
             # Something has changed, so what comes next should count as it would on a fresh task.
             self._good *= 1 - certainty
             self._bad *= 1 - certainty

@@ -49,6 +49,15 @@ def test_a_run_closes_the_task_even_for_easier_prompts(good_history, complexity)
     assert limit(ups(good_history) + downs(CLOSING_RUN, complexity)) < EASIEST
 
 
+@pytest.mark.parametrize("complexity", [0.25, EASY, 0.34])
+def test_a_run_that_sends_its_own_prompts_away_takes_easier_ones_with_them(complexity):
+    run = []
+    while complexity <= limit(run):
+        run += downs(1, complexity)
+    assert 2 <= len(run) <= CLOSING_RUN
+    assert limit(run) < complexity - 0.09
+
+
 def test_a_short_run_does_not_undo_a_long_good_history():
     assert limit(ups(100) + downs(4)) > SHIPPED
 
