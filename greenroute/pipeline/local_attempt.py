@@ -3,9 +3,10 @@
 import asyncio
 from collections.abc import Callable
 from contextlib import aclosing, suppress
+from time import monotonic
 
 from greenroute.chat import ChatRequest, Side
-from greenroute.errors import BackendError
+from greenroute.errors import BackendError, Fault
 from greenroute.pipeline.events import Attempt, Ending, Event, Started
 from greenroute.pipeline.planning import Plan, Planner
 from greenroute.providers.answers import AnswerBuilder
@@ -15,6 +16,8 @@ from greenroute.quality.types import AnswerCheck
 
 _TOKENS_BETWEEN_LOOKS = 32
 _SECONDS_BETWEEN_QUEUE_LOOKS = 0.5
+# A model that has been quiet for this long when the hold ends is not committed to.
+_SILENT_SECONDS = 3.0
 
 
 class LocalAttempt:
@@ -40,7 +43,8 @@ class LocalAttempt:
         self._next_look = _TOKENS_BETWEEN_LOOKS
         self._ticket = planner.local.queue.join()
         self._power_mark = planner.local.meter.begin()
-        self._busy_seconds = 0.0
+        self._busy_seconds = self._heard_at = 0.0
+        self._fell_silent = False
         self.built = AnswerBuilder()
         self.replaceable = replaceable
         self.shown = False
@@ -56,6 +60,8 @@ class LocalAttempt:
             with suppress(TimeoutError):
                 async with self._interrupt:
                     await self._read()
+            if self._fell_silent and not self.built.end:
+                raise BackendError(Fault.STALLED, f"{self._plan.model.name} stalled.")
         except BackendError as error:
             local.failed(error)
             raise
@@ -90,6 +96,7 @@ class LocalAttempt:
                 if isinstance(chunk, Text) and self._has_gone_wrong():
                     return
                 self.built.add(chunk)
+                self._heard_at = monotonic()
                 if isinstance(chunk, Text):
                     if self.shown:
                         self._emit(chunk)
@@ -118,7 +125,8 @@ class LocalAttempt:
 
     def _end_hold(self) -> None:
         verdict = self._check()
-        if verdict and not verdict.passed:
+        self._fell_silent = monotonic() - self._heard_at > _SILENT_SECONDS
+        if self._fell_silent or (verdict and not verdict.passed):
             self.verdict = verdict
             self._interrupt.reschedule(0)
         else:

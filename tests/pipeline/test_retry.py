@@ -61,6 +61,17 @@ async def test_at_the_cap_a_bad_draft_is_dropped_without_waiting_for_its_end(
     assert endings(outcome) == ["local doubted", "cloud delivered"]
 
 
+async def test_at_the_cap_a_model_that_has_fallen_silent_is_not_committed_to(
+    settings, ollama, gemini, monkeypatch
+):
+    monkeypatch.setattr("greenroute.pipeline.local_attempt._SILENT_SECONDS", 0.01)
+    ollama.reply(fault="stall", after=3)
+    async with opened(settings, hold_seconds=0.1) as service:
+        texts, outcome = await watch(service, API)
+    assert texts == [gemini.TEXT]
+    assert endings(outcome) == ["local failed", "cloud delivered"]
+
+
 async def test_a_looping_answer_is_stopped_early(service, ollama):
     ollama.reply(LOOP, drip=0.002)
     outcome = await ask(service)
