@@ -33,10 +33,10 @@ class Service:
         self.store = Store(settings)
         self.meter = PowerMeter(settings)
         self.local = LocalEngine(settings, log.info)
-        self.tuner = Tuner(self.store, settings, self.local.find)
         self.cloud = Cloud(settings, self.gate, self.store)
         learned, self.scorer_problem = load_learned(settings.home)
         self.scorers = {scorer.name: scorer for scorer in (RULES, learned)}
+        self.tuner = Tuner(self.store, settings, self.scorers, self.local.find)
         self.observers: list[Callable[[Outcome], None]] = []
         self._local_side = Local(settings, self.local, self.meter)
         self._planner = Planner(

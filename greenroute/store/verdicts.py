@@ -63,15 +63,15 @@ class Verdicts:
     def recent(
         self, model: str, task: Task, limit: int, since: datetime | None = None
     ) -> list[Verdict]:
-        """The newest verdicts that teach about one task, oldest first."""
+        """The newest verdicts that teach about one task, with their signals, oldest first."""
         query = (
-            select(VERDICTS.c.verdict)
+            select(VERDICTS.c.verdict, VERDICTS.c.signals)
             .where(_about(model, task, since))
             .order_by(VERDICTS.c.created_at.desc(), VERDICTS.c.revision.desc())
             .limit(limit)
         )
         with self._database.read() as connection:
-            return [_verdict(stored) for stored in reversed(connection.scalars(query).all())]
+            return [_decoded(*row) for row in reversed(connection.execute(query).all())]
 
     def counts(self, model: str, task: Task, since: datetime | None = None) -> VerdictCounts:
         thumb = VERDICTS.c.source == Source.THUMB.value

@@ -1,6 +1,6 @@
 """Every model's limits at one moment, and how they are read from the store."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import UTC, date
 
 from msgspec import Struct
@@ -8,6 +8,7 @@ from msgspec import Struct
 from greenroute.quality.profile import CheckProfile
 from greenroute.routing.feedback import WINDOW, Evidence, Standing, tune_limit
 from greenroute.routing.limits import shipped_limits
+from greenroute.routing.scorers import RULES, Scorer
 from greenroute.routing.types import LocalModel, Task
 from greenroute.store import Store
 from greenroute.store.records import Source, Verdict
@@ -25,8 +26,11 @@ class _Window(Struct, frozen=True):
 class Table:
     """Never changed once built, so readers need no lock. Only `refreshed` does any I/O."""
 
-    def __init__(self, target: float, day: date, revision: int = -1) -> None:
+    def __init__(
+        self, target: float, scorers: Mapping[str, Scorer], day: date, revision: int = -1
+    ) -> None:
         self._target = target
+        self._scorers = scorers
         self._day = day
         self._revision = revision
         self._choices: dict[str, Choices] = {}
@@ -40,7 +44,7 @@ class Table:
         revision = store.revision()
         if (revision, today) == (self._revision, self._day):
             return self
-        table = Table(self._target, today, revision)
+        table = Table(self._target, self._scorers, today, revision)
         table._choices = store.state.get(STATE_KEY, dict[str, Choices]) or {}
         changed = store.verdicts.changed(max(self._revision, 0))
         for key in changed | self._windows.keys():
@@ -74,7 +78,9 @@ class Table:
         for task, shipped in shipped_limits(model.params_b).items():
             window = self._window(model.name, task)
             if (scorer, shipped) not in window.standings:
-                evidence = [_evidence(verdict, scorer) for verdict in window.verdicts]
+                evidence = [
+                    _evidence(verdict, self._scorers[scorer]) for verdict in window.verdicts
+                ]
                 standing = tune_limit(shipped, evidence, self._day, self._target)
                 window.standings[scorer, shipped] = standing
             standings[task] = window.standings[scorer, shipped]
@@ -98,9 +104,12 @@ def one_per_answer(oldest_first: Iterable[Verdict]) -> tuple[Verdict, ...]:
     return tuple(verdict for verdict in verdicts if chosen[verdict.key] is verdict)
 
 
-def _evidence(verdict: Verdict, scorer: str) -> Evidence:
-    # The learned scorer may have been out of use then; the rules share its scale.
-    complexity, _ = verdict.scorers.get(scorer) or verdict.scorers["rules"]
+def _evidence(verdict: Verdict, scorer: Scorer) -> Evidence:
+    if scorer is RULES or verdict.signals is None:
+        complexity, _ = verdict.scorers[RULES.name]
+    else:
+        # Not the logged complexity: `train` may have replaced the learned scorer since.
+        complexity, _ = scorer.score(verdict.signals)
     return Evidence(
         day=verdict.created_at.astimezone(UTC).date(),
         complexity=complexity,

@@ -9,6 +9,7 @@ from greenroute.errors import BadInput, StoreError
 from greenroute.quality.profile import CheckProfile, shipped_profile
 from greenroute.quality.thresholds import fit_thresholds
 from greenroute.routing.limits import shipped_limits
+from greenroute.routing.scorers import RULES, Scorer
 from greenroute.routing.types import LocalModel, Task
 from greenroute.settings import Settings
 from greenroute.store import Store
@@ -26,15 +27,18 @@ class Tuner:
         self,
         store: Store,
         settings: Settings,
+        scorers: Mapping[str, Scorer],
         find_model: Callable[[str], Awaitable[LocalModel | None]] | None = None,
     ) -> None:
         """`find_model` gives the size of a voted-on model that this process has not used."""
         self._store = store
         self._target = settings.quality_target
-        self._scorer = settings.scorer
+        self._scorers = scorers
+        # A damaged learned scorer is missing, and then the rules decide.
+        self._scorer = settings.scorer if settings.scorer in scorers else RULES.name
         self._find_model = find_model
         self._models: dict[str, LocalModel] = {}
-        self._table = Table(self._target, _today())
+        self._table = Table(self._target, scorers, _today())
         self._refreshing = asyncio.Lock()
         self._closing = asyncio.Event()
         self._poller: asyncio.Task[None] | None = None
@@ -97,7 +101,8 @@ class Tuner:
         """Rebuild the limits from the stored verdicts alone, and fit the thresholds to them."""
         await self.refresh()
         live, today = self._table, _today()
-        rebuilt = await asyncio.to_thread(Table(self._target, today).refreshed, self._store, today)
+        blank = Table(self._target, self._scorers, today)
+        rebuilt = await asyncio.to_thread(blank.refreshed, self._store, today)
         fit = await asyncio.to_thread(self._fit, rebuilt, model)
         if not dry_run:
             await self._choose(model, lambda choices: choices.refitted(fit))

@@ -2,9 +2,11 @@ import json
 from datetime import UTC, datetime
 
 import pytest
+from msgspec import structs
 
 from greenroute.benchmark.cases import cases_of_log
 from greenroute.routing.feedback import CLOSING_RUN
+from greenroute.routing.scorers import SCORER_FILE, load_learned, save_learned
 from greenroute.store import Store
 from greenroute.store.records import Source, Verdict
 from tests.fakes.outcomes import LOCAL_MODEL, log
@@ -200,3 +202,16 @@ def test_train_picks_one_models_answers_and_scores_them_by_known_answers(cli, re
     assert "Pick one with --model" in cli("train", "--dataset", path).stderr
     trained = result("train", "--dataset", path, "--model", "large:7b", "--dry-run")
     assert (trained["examples"], trained["weak"], trained["params_b"]) == (60, 20, 7)
+
+
+def test_limits_go_by_the_learned_scorer_in_use_and_not_the_one_that_logged(
+    result, settings, monkeypatch
+):
+    monkeypatch.setenv("GREENROUTE_SCORER", "learned")
+    result("ask", QUESTION)
+    moved = result("feedback", "down")["moved"]
+    # To a scorer that finds questions very hard, a bad answer to one is no surprise.
+    scorer, _ = load_learned()
+    bases = {**scorer.bases, "qa": 0.95}
+    save_learned(structs.replace(scorer, bases=bases), settings.home / SCORER_FILE)
+    assert moved["after"] < result("route", QUESTION)["limit"] <= moved["before"]

@@ -11,6 +11,7 @@ from greenroute.pipeline.events import Caller
 from greenroute.quality.profile import shipped_profile
 from greenroute.routing.feedback import CLOSING_RUN, HALF_LIFE_DAYS, WINDOW
 from greenroute.routing.limits import shipped_limits
+from greenroute.routing.scorers import RULES
 from greenroute.routing.types import LocalModel, Task
 from greenroute.settings import Settings
 from greenroute.store import Store
@@ -21,6 +22,7 @@ from tests.fakes.outcomes import LOCAL_MODEL, log, outcome
 
 MODEL = LocalModel(LOCAL_MODEL, 1.7)
 SHIPPED = shipped_limits(1.7)
+PESSIMIST = structs.replace(RULES, name="learned", bases=dict.fromkeys(Task, 0.95))
 
 
 @pytest.fixture
@@ -35,7 +37,7 @@ def replica(tmp_path, monkeypatch):
     async def opened():
         settings = Settings(home=tmp_path / "home")
         with Store(settings) as store:
-            tuner = Tuner(store, settings, find)
+            tuner = Tuner(store, settings, {"rules": RULES, "learned": PESSIMIST}, find)
             await tuner.start()
             try:
                 yield store, tuner
@@ -134,8 +136,7 @@ async def test_a_thumb_outranks_a_score_on_the_same_answer(store, tuner):
 
 
 async def test_each_scorer_has_limits_by_its_own_complexities(store, tuner):
-    scorers = {"rules": (0.2, "local"), "learned": (0.95, "cloud")}
-    await tuner.vote(log(store, scorers=scorers).id, "down")
+    await tuner.vote(log(store, complexity=0.2).id, "down")
     assert table(tuner)["qa"] < tuner.limits(MODEL, "learned")["qa"]
 
 
