@@ -25,7 +25,10 @@ def print_messages() -> None:
 async def ask_consent(engine: LocalEngine) -> None:
     """If a download needs agreement and someone is at the terminal, ask. The page asks too."""
     await engine.ready()
-    if engine.status.state != "needs_consent" or not sys.stdin.isatty():
+    if engine.status.state != "needs_consent":
+        return
+    if not sys.stdin.isatty():
+        click.echo("To agree, open the web app or send POST /v1/setup.", err=True)
         return
     loop = asyncio.get_running_loop()
 
@@ -35,7 +38,7 @@ async def ask_consent(engine: LocalEngine) -> None:
             if terminal.readline().strip().lower() in (b"y", b"yes"):
                 loop.call_soon_threadsafe(engine.consent)
 
-    click.echo("Or agree here. Download now? [y/N]", err=True)
+    click.echo("Download now? [y/N]", err=True)
     threading.Thread(target=listen, daemon=True).start()
     while engine.status.state == "needs_consent":
         await asyncio.sleep(0.2)

@@ -169,7 +169,7 @@ class Exchange:
         doubted = verdict and not verdict.passed and attempt.replaceable
         if verdict and doubted:
             self._attempts.append(attempt.record(Ending.DOUBTED))
-            reason = f"The local answer was doubtful, so the cloud was asked. {verdict.reasons[0]}"
+            reason = f"The cloud was asked to replace the local answer. {verdict.reasons[0]}"
             self._discard(attempt, reason)
         else:
             self._attempts.append(attempt.record(Ending.DELIVERED))

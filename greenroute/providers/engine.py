@@ -208,7 +208,7 @@ class LocalEngine:
             fix += f" `ollama pull {self._setup.model}`, or run `greenroute serve` with set-up on."
             self._show(EngineStatus("missing", f"{self.lack} {fix}"))
         elif not self._consented:
-            ask = f"If you agree in the web app, GreenRoute will download {self.offer}."
+            ask = f"If you agree, GreenRoute will download {self.offer}."
             self._show(EngineStatus("needs_consent", f"{self.lack} {ask}"))
         else:
             self._show(EngineStatus("downloading", f"{self.lack} Downloading {self.offer}."))

@@ -29,7 +29,7 @@ async def test_a_doubtful_answer_is_replaced_and_both_attempts_are_charged(servi
     assert texts == [REFUSAL, gemini.TEXT]
     assert endings(outcome) == ["local doubted", "cloud delivered"]
     assert outcome.draft == REFUSAL
-    assert "doubtful" in outcome.notice
+    assert "replace the local answer" in outcome.notice
     assert outcome.spent.energy_wh > CLOUD_CALL.energy_wh
     assert outcome.saved.energy_wh < 0
     assert service.store.stats().retried == 1

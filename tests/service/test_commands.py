@@ -19,7 +19,7 @@ def test_a_pipe_gets_only_the_answer_that_stands(cli, ollama, gemini):
     ollama.reply(REFUSAL)
     result = cli("ask", EASY)
     assert result.stdout == gemini.TEXT + "\n"
-    assert "doubtful" in result.stderr
+    assert "replace the local answer" in result.stderr
 
 
 def test_ask_saves_a_drawn_image(cli, tmp_path, monkeypatch):
