@@ -3,10 +3,11 @@
 import asyncio
 import logging
 from collections.abc import AsyncGenerator, AsyncIterator, Callable
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from typing import Any
 
 from greenroute.chat import ChatRequest
+from greenroute.errors import StoreError
 from greenroute.footprint.power import PowerMeter
 from greenroute.pipeline.cloud import Cloud
 from greenroute.pipeline.events import Caller, Event, Outcome
@@ -95,6 +96,9 @@ class Service:
     async def _answer(
         self, request: ChatRequest, caller: Caller, emit: Callable[[Event], None]
     ) -> Outcome:
+        if self.store.behind:  # better a slower answer than a gap in the log
+            with suppress(StoreError):
+                await asyncio.to_thread(self.store.flush)
         tool_loops = self._planner.tool_loops
         request = tool_loops.with_signatures(request)
         plan = await self._planner.plan(request, caller)

@@ -54,6 +54,9 @@ class Database:
             raise SettingsError(
                 "PostgreSQL needs its driver: pip install 'greenroute[postgres]'"
             ) from None
+        # One statement for a batch of rows. Row by row, the log's thread has to win the
+        # interpreter lock back after each, and falls behind a busy server.
+        self.engine.dialect.use_insertmanyvalues_wo_returning = True
         event.listen(self.engine, "connect", _set_up_sqlite if self.file else _set_up_postgres)
         self._forgetting = False
         self._wal_lock = threading.Lock()
@@ -176,7 +179,9 @@ def _url(settings: Settings) -> URL:
 
 
 def _sqlite_url(file: Path) -> URL:
-    return URL.create("sqlite", database=str(file), query={"timeout": str(LOCK_WAIT_SECONDS)})
+    # Each size of batch is a statement of its own, and a cached one keeps its last rows in memory.
+    options = {"timeout": str(LOCK_WAIT_SECONDS), "cached_statements": "0"}
+    return URL.create("sqlite", database=str(file), query=options)
 
 
 def _set_up_sqlite(connection: sqlite3.Connection, _: object) -> None:

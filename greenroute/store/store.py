@@ -90,6 +90,11 @@ class Store:
         return f"{failure} Requests waiting to be logged: {len(self._writer)}; lost: {self.lost}."
 
     @property
+    def behind(self) -> bool:
+        """The database works, but requests are arriving faster than it takes them."""
+        return self._writer.behind and self._upkeep.failure is None
+
+    @property
     def lost(self) -> int:
         """How many of this process's requests will never reach the log."""
         return self._writer.lost

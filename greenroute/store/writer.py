@@ -22,7 +22,7 @@ logger = logging.getLogger(__name__)
 
 # What may wait in memory while the database can't be written: about ten thousand requests.
 MAX_WAITING_CHARACTERS = 32_000_000
-_BATCH = 500
+_BATCH = 200
 _INSERT = insert(REQUESTS)
 
 
@@ -44,6 +44,10 @@ class LogWriter:
 
     def __len__(self) -> int:
         return len(self._waiting)
+
+    @property
+    def behind(self) -> bool:
+        return self._characters > MAX_WAITING_CHARACTERS // 8
 
     def add(self, outcome: Outcome, messages: Sequence[Message] | None) -> None:
         try:

@@ -130,3 +130,10 @@ async def test_a_blocked_prompt_that_nothing_else_can_answer_says_so(service, ge
     outcome = await ask(service, "Draw a picture of a heron")
     assert outcome.answer.finish == "content_filter"
     assert "content filter" in outcome.answer.text
+
+
+async def test_requests_wait_for_a_log_that_is_behind_rather_than_go_unlogged(service, monkeypatch):
+    monkeypatch.setattr("greenroute.store.writer.MAX_WAITING_CHARACTERS", 4000)
+    for _ in range(30):
+        await ask(service)
+    assert (service.store.stats().requests, service.store.lost) == (30, 0)
