@@ -1,5 +1,6 @@
 """The command line. A command's module is loaded only when needed, so that starting is quick."""
 
+import atexit
 import gc
 import importlib
 from typing import Any
@@ -51,3 +52,4 @@ def main() -> None:
     """Answer prompts on a small local model when that will do, and in the cloud otherwise."""
     # At the default threshold, a quarter of a cold start goes on collecting while importing.
     gc.set_threshold(50_000)
+    atexit.register(gc.freeze)  # and a last collection would only delay the exit

@@ -1,6 +1,7 @@
 """Finds which groups of data/phrases.toml an instruction uses, in one pass over its words."""
 
 from collections.abc import Iterator
+from functools import cache
 
 from greenroute.routing.shipped import read_table
 from greenroute.routing.text import NUMBER_TOKENS
@@ -14,13 +15,18 @@ _CONSUMING = frozenset({"lead", "idiom"})
 _NOTHING: frozenset[str] = frozenset()
 
 
+# Thousands of phrases share a few sets of groups, and most end in a node that nothing follows.
+_union = cache(frozenset[str].union)
+_DEAD_END: dict[str, "_Node"] = {}
+
+
 class _Node:
     """A word in the tree of phrases, with the groups of every phrase that ends at it."""
 
     __slots__ = ("consumes", "following", "groups", "objects")
 
     def __init__(self) -> None:
-        self.following: dict[str, _Node] = {}
+        self.following = _DEAD_END
         self.groups = self.objects = _NOTHING
         self.consumes = False
 
@@ -34,19 +40,21 @@ class _Node:
         for node in nodes:
             node.consumes |= group in _CONSUMING
             if group in _OBJECTS:
-                node.objects = node.objects | named if node.objects else named
+                node.objects = _union(node.objects, named)
             else:
-                node.groups = node.groups | named if node.groups else named
+                node.groups = _union(node.groups, named)
 
     def inherit(self) -> None:
         """Give each phrase the groups of those it starts with, so that the longest says all."""
         for child in self.following.values():
             if not (child.consumes or self.consumes):
-                child.groups = child.groups | self.groups if self.groups else child.groups
+                child.groups = _union(child.groups, self.groups)
                 child.objects = child.objects or self.objects
             child.inherit()
 
     def _child(self, word: str) -> "_Node":
+        if self.following is _DEAD_END:
+            self.following = {}
         if word not in self.following:
             self.following[word] = _Node()
         return self.following[word]
