@@ -6,6 +6,8 @@ from statistics import median, quantiles
 from time import perf_counter
 from typing import TypeVar
 
+from msgspec.structs import replace
+
 from greenroute import Router
 from greenroute.benchmark.peers import load_peers
 from greenroute.benchmark.speed import Figure
@@ -52,11 +54,13 @@ def measure(folder: Path) -> Iterator[Figure]:
     profile = shipped_profile(LocalModel("smollm2:1.7b", 1.7))
     for label, fewest, most in (("under 100", 1, 99), ("400 to 512", 400, 512)):
         cases = [
-            (row.request, read_signals(row.request), row.local_answer)
+            (row.request, read_signals(row.request), replace(row.local_answer, finish="stop"))
             for row in rows
             if fewest <= len(row.local_answer.tokens) <= most
         ]
-        checks = _time(lambda case: check_answer(*case, profile), cases)
+        # An answer that a hard rule fails, as for being cut off, skips most of the work.
+        weighed = [case for case in cases if not check_answer(*case, profile).rules]
+        checks = _time(lambda case: check_answer(*case, profile), weighed)
         yield Figure(f"Answer check, {label} tokens", median(checks), "µs")
 
     scan = Gate(Settings(home=folder)).scan

@@ -1,6 +1,7 @@
 """Commands from a cold start."""
 
 import subprocess
+import tempfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from statistics import median
@@ -25,10 +26,12 @@ def run(env: Mapping[str, str], *arguments: str) -> tuple[float, float]:
     """A command's seconds and its peak memory in megabytes."""
     began, peak = perf_counter(), 0
     null = subprocess.DEVNULL
-    process = psutil.Popen([*servers.GREENROUTE, *arguments], env=env, stdin=null, stdout=null)
-    while process.poll() is None:
-        peak = max(peak, process.memory_info().rss)
-        sleep(0.005)
-    if process.returncode:
-        raise SetupError(f"greenroute {' '.join(arguments)} failed.")
+    with tempfile.TemporaryFile() as errors:
+        command = [*servers.GREENROUTE, *arguments]
+        process = psutil.Popen(command, env=env, stdin=null, stdout=null, stderr=errors)
+        while process.poll() is None:
+            peak = max(peak, process.memory_info().rss)
+            sleep(0.005)
+        if process.returncode:
+            raise SetupError(f"greenroute {arguments[0]} failed:\n{servers.last_output(errors)}")
     return perf_counter() - began, peak / 1e6

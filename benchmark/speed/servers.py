@@ -11,6 +11,7 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
+from typing import IO
 
 import psutil
 from msgspec import Struct
@@ -93,9 +94,7 @@ def _running(command: list[str], port: int, path: str, env: Mapping[str, str]) -
         try:
             while not _answers(port, path):
                 if process.poll() is not None or time.perf_counter() - began > _START_SECONDS:
-                    output.seek(0)
-                    said = output.read()[-2000:].decode(errors="replace")
-                    raise SetupError(f"{' '.join(command)} did not start:\n{said}")
+                    raise SetupError(f"{' '.join(command)} did not start:\n{last_output(output)}")
                 time.sleep(0.01)
             seconds = time.perf_counter() - began
             yield Server(f"http://127.0.0.1:{port}", psutil.Process(process.pid), seconds)
@@ -105,6 +104,11 @@ def _running(command: list[str], port: int, path: str, env: Mapping[str, str]) -
                 process.wait(30)
             process.kill()
             process.wait()
+
+
+def last_output(output: IO[bytes]) -> str:
+    output.seek(0)
+    return output.read()[-2000:].decode(errors="replace")
 
 
 def _answers(port: int, path: str) -> bool:
