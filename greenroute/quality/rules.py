@@ -37,6 +37,7 @@ _TEMPLATE_MARK = re.compile(r"<\|(?:im_start|im_end|endoftext|eot_id|start_heade
 _MAY_COPY = re.compile(
     r"\b(?:repeat|echo|copy|verbatim|exactly|proofread|correct|grammar|spelling|typos?|check)\b"
 )
+_ASKS_AGAIN = re.compile(r"\b(?:again|repeat|remind|same|resend)\b")
 _MUST_CHANGE = (Task.REWRITE, Task.TRANSLATION, Task.SUMMARY)
 
 
@@ -94,6 +95,23 @@ def _is_copied(draft: Draft) -> bool:
     return body.endswith("?") and body.lower() in draft.instruction
 
 
+def stuck(draft: Draft) -> str | None:
+    """Small models fall into giving their last answer again, and are very sure of it."""
+    *earlier, newest = draft.request.messages
+    if (
+        len(earlier) < 2
+        or earlier[-1].role != "assistant"
+        or draft.text != earlier[-1].text.strip()
+    ):
+        return None
+    # Labels and short replies recur with good reason, and so does the answer to the same question.
+    if not draft.finished or len(draft.words) < 5 or draft.task is Task.CLASSIFICATION:
+        return None
+    if draft.structured or newest.text == earlier[-2].text or _ASKS_AGAIN.search(draft.instruction):
+        return None
+    return "The answer only repeats the one before it."
+
+
 def garbled(draft: Draft) -> str | None:
     mark = _TEMPLATE_MARK.search(draft.text) if "<|" in draft.text else None
     if mark and mark[0] not in draft.source:
@@ -107,6 +125,7 @@ RULES: dict[str, Rule] = {
     "cut_off": cut_off,
     "refusal": refusal,
     "echo": echo,
+    "stuck": stuck,
     "garbled": garbled,
     "tool_call": bad_tool_call,
     "invalid_json": invalid_json,

@@ -1,8 +1,10 @@
 import pytest
 
-from greenroute.chat import Sampling
+from greenroute.chat import ChatRequest, Message, Sampling
+from greenroute.quality.check import check_answer
+from greenroute.routing.signals import read_signals
 from greenroute.routing.types import Task
-from tests.quality.helpers import answer_of, check
+from tests.quality.helpers import MEASURED, answer_of, check
 
 PROSE = (
     "Tides rise because the Moon pulls on the oceans. The Sun adds a weaker pull of its own. "
@@ -157,3 +159,14 @@ def test_an_unfinished_answer_is_not_blamed_for_what_is_yet_to_come(prompt, so_f
 def test_an_unfinished_answer_that_is_already_too_long_fails():
     verdict = check("Explain tides in one sentence.", answer_of(PROSE, finish=None))
     assert verdict.reasons == ("The request asked for 1 sentence, and the answer has 4.",)
+
+
+@pytest.mark.parametrize(
+    ("follow_up", "rules"),
+    [("Who wrote Middlemarch?", ("stuck",)), ("Say that again", ()), ("What causes tides?", ())],
+)
+def test_giving_the_last_answer_to_a_new_question_fails(follow_up, rules):
+    said = "The pull of the Moon causes the tides."
+    turns = [("user", "What causes tides?"), ("assistant", said), ("user", follow_up)]
+    request = ChatRequest(tuple(Message(*turn) for turn in turns))
+    assert check_answer(request, read_signals(request), answer_of(said), MEASURED).rules == rules
