@@ -45,7 +45,8 @@ def measure(folder: Path) -> Iterator[Figure]:
                     times[way].append(asyncio.run(_wait_for(*target, prompt)))
     for way, pairs in times.items():
         yield Figure(f"First token, {way}", median(first for first, _ in pairs), "s")
-        yield Figure(f"Full answer, {way}", median(full for _, full in pairs), "s")
+        if ways[way][1] != "auto":  # there the instant cloud ends some answers early
+            yield Figure(f"Full answer, {way}", median(full for _, full in pairs), "s")
 
 
 async def _wait_for(url: str, model: str, prompt: str) -> tuple[float, float]:
