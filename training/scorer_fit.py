@@ -76,12 +76,8 @@ def examples_of_verdicts(verdicts: Iterable[Verdict]) -> list[Example]:
     ]
 
 
-def fit_scorer(rows: Iterable[Row], params_b: float = MEASURED_PARAMS_B) -> Scorer:
-    """A scorer to be used with `shipped_limits(params_b)`."""
-    return fit_examples(examples_of(rows), params_b)
-
-
 def fit_examples(examples: Sequence[Example], params_b: float = MEASURED_PARAMS_B) -> Scorer:
+    """A scorer to be used with `shipped_limits(params_b)`."""
     _require_both_kinds(examples)
     return scorer_from(regress(*design(examples), params_b), shipped_limits(params_b))
 
