@@ -117,7 +117,8 @@ class Planner:
             ):
                 id = "budget" if self.cloud.budget_spent else "cloud_unavailable"
                 plan.notice = f"This was meant for the cloud, but the local model answered. {cause}"
-                plan.override(Side.LOCAL, id, "The cloud can't be used, so this stays local.")
+                reason = "This is for the cloud, which can't be used, so it stays local."
+                plan.override(Side.LOCAL, id, reason)
         elif plan.cloud_barred or self.cloud.unavailable(plan.cloud_model):
             return
         elif cause := self.local.unavailable(plan.model):
