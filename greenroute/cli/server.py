@@ -18,7 +18,7 @@ from uvicorn.supervisors import Multiprocess
 
 from greenroute.api.app import create_app
 from greenroute.api.metrics import SHARED_FOLDER_VARIABLE
-from greenroute.cli.status import ask_consent, print_messages, show_progress
+from greenroute.cli.status import attend_setup, print_messages
 from greenroute.errors import SettingsError
 from greenroute.service import Service
 from greenroute.settings import Settings
@@ -98,8 +98,7 @@ async def _attend(service: Service, *, interactive: bool) -> None:
         log.info("Cloud: none, so every answer is local. Set GEMINI_API_KEY to add it.")
     log.info("GreenRoute is at http://%s:%d", host, settings.port)
     if interactive:
-        await ask_consent(service.local)
-        await show_progress(service.local)
+        await attend_setup(service.local)
 
 
 def _drop_own_tracebacks(record: logging.LogRecord) -> bool:

@@ -22,11 +22,19 @@ def print_messages() -> None:
     logger.setLevel(logging.INFO)
 
 
-async def ask_consent(engine: LocalEngine) -> None:
-    """If a download needs agreement and someone is at the terminal, ask. The page asks too."""
-    await engine.ready()
+async def attend_setup(engine: LocalEngine) -> None:
+    """Show a set-up's progress, and ask first if its download needs agreement."""
+    await show_progress(engine)
     if engine.status.state != "needs_consent":
         return
+    _ask_consent(engine)
+    while engine.status.state == "needs_consent":
+        await asyncio.sleep(0.2)
+    await show_progress(engine)
+
+
+def _ask_consent(engine: LocalEngine) -> None:
+    """Ask whoever is at the terminal. The page asks too."""
     if not sys.stdin.isatty():
         click.echo("To agree, open the web app or send POST /v1/setup.", err=True)
         return
@@ -40,8 +48,6 @@ async def ask_consent(engine: LocalEngine) -> None:
 
     click.echo("Download now? [y/N]", err=True)
     threading.Thread(target=listen, daemon=True).start()
-    while engine.status.state == "needs_consent":
-        await asyncio.sleep(0.2)
 
 
 async def show_progress(engine: LocalEngine) -> None:
