@@ -64,7 +64,7 @@ class Metrics:
         self._usable.labels("store").set(health["store"]["ok"])
         self._queued.set(health["local"]["queued"])
         self._lost.set(service.store.lost)
-        for task, limit in service.tuner.limits(service.model, service.settings.scorer).items():
+        for task, limit in service.tuner.limits(service.model, service.tuner.scorer).items():
             self._limit.labels(task).set(limit)
         registry = self._registry
         if SHARED_FOLDER_VARIABLE in os.environ:

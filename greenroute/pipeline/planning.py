@@ -78,7 +78,7 @@ class Planner:
             for name, scorer in self.scorers.items()
         }
         plan = Plan(
-            decision=decisions.get(settings.scorer) or decisions["rules"],
+            decision=decisions[self.tuner.scorer],
             signals=signals,
             model=model,
             cloud_model=settings.image_model

@@ -34,8 +34,8 @@ class Tuner:
         self._store = store
         self._target = settings.quality_target
         self._scorers = scorers
-        # A damaged learned scorer is missing, and then the rules decide.
-        self._scorer = settings.scorer if settings.scorer in scorers else RULES.name
+        # The scorer in use. A damaged learned one is missing, and then the rules decide.
+        self.scorer = settings.scorer if settings.scorer in scorers else RULES.name
         self._find_model = find_model
         self._models: dict[str, LocalModel] = {}
         self._table = Table(self._target, scorers, _today())
@@ -79,7 +79,7 @@ class Tuner:
         if model is None:
             return None
         before, after = (
-            table.limits(model, self._scorer)[verdict.task] for table in (earlier, self._table)
+            table.limits(model, self.scorer)[verdict.task] for table in (earlier, self._table)
         )
         return None if before == after else Moved(verdict.task, before, after)
 
@@ -157,7 +157,7 @@ class Tuner:
     def _describe(self, table: Table, model: LocalModel) -> dict[Task, LimitView]:
         choices, shipped = table.choices(model.name), shipped_limits(model.params_b)
         views = {}
-        for task, standing in table.standings(model, self._scorer).items():
+        for task, standing in table.standings(model, self.scorer).items():
             counts = self._store.verdicts.counts(model.name, task, choices.resets.get(task))
             views[task] = limit_view(task, shipped[task], standing, choices, counts)
         return views
@@ -178,7 +178,7 @@ class Tuner:
     def _changes(
         self, model: LocalModel, before: Table, after: Table, profile: CheckProfile
     ) -> dict[Task, TaskChange]:
-        old, new = before.limits(model, self._scorer), after.limits(model, self._scorer)
+        old, new = before.limits(model, self.scorer), after.limits(model, self.scorer)
         was, now = before.profile(model).thresholds, profile.thresholds
         return {t: TaskChange(Change(old[t], new[t]), Change(was[t], now[t])) for t in Task}
 

@@ -40,7 +40,7 @@ def _figures(service: Service, days: int | None) -> dict[str, Any]:
         "daily": store.ledger.daily(days),
         "tasks": store.ledger.by_task(days),
         "agreement": store.ledger.agreement(days),
-        "scorer": "rules" if service.scorer_problem else settings.scorer,
+        "scorer": service.tuner.scorer,
         "scorer_problem": service.scorer_problem,
         "cloud_call": CLOUD_CALL,
         "grid_intensity": settings.grid_intensity,

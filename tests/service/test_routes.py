@@ -72,3 +72,11 @@ def test_answers_go_on_while_the_database_is_locked_and_are_logged_after(client,
         ollama.wait_for(lambda: not client.get("/health").json()["store"]["ok"])
         assert chat(client)["greenroute"]["served_by"] == "local"
     ollama.wait_for(lambda: client.get("/v1/stats").json()["requests"] == 2)
+
+
+def test_metrics_follow_the_rules_when_the_learned_scorer_is_damaged(serve, settings):
+    (settings.make_home() / "scorer.json").write_text("{")
+    with httpx.Client(base_url=serve(scorer="learned"), trust_env=False) as client:
+        client.post("/v1/feedback", json={"id": chat(client)["id"], "rating": "down"})
+        metrics = client.get("/metrics").raise_for_status().text
+        assert f'greenroute_limit{{task="qa"}} {qa(client)["limit"]}' in metrics
