@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from greenroute.store import Store
 from greenroute.store.records import Source, Verdict
+from greenroute.training import check_fit
 from greenroute.training.datasets import Row
 from greenroute.training.scorer_fit import Example, examples_of, examples_of_verdicts
 from greenroute.tuning.table import one_per_answer
@@ -20,6 +21,8 @@ class Case(Struct, frozen=True):
     # A file has the answer itself. The log has only what the answer check made of it.
     row: Row | None = None
     logged: Verdict | None = None
+    # What the row teaches the answer check: read once, though every fold fits to it.
+    check_example: check_fit.Example | None = None
 
     @property
     def key(self) -> str:
@@ -36,7 +39,7 @@ class Case(Struct, frozen=True):
 
 def cases_of_rows(rows: Iterable[Row]) -> list[Case]:
     return [
-        Case(example, row.prompt, row.seconds, row=row)
+        Case(example, row.prompt, row.seconds, row=row, check_example=check_fit.example_of(row))
         for row in rows
         for example in examples_of([row])
     ]

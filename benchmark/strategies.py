@@ -20,7 +20,7 @@ from greenroute.routing.limits import baseline_limit, shipped_limits
 from greenroute.routing.scorers import RULES, Scorer
 from greenroute.routing.types import Device, LocalModel, Task
 from greenroute.settings import Settings
-from greenroute.training.check_fit import fit_check
+from greenroute.training import check_fit
 from greenroute.training.scorer_fit import fit_example_limits, fit_examples
 
 FLAT, TUNED, LEARNED = "One flat limit", "Tuned limits", "Learned scorer"
@@ -76,9 +76,10 @@ class Routers:
 
     def _fit_profile(self, cases: Sequence[Case]) -> CheckProfile | None:
         target = self._settings.quality_target
-        if rows := [case.row for case in cases if case.row]:
+        if any(case.row for case in cases):
+            examples = [case.check_example for case in cases if case.check_example]
             try:
-                return fit_check(rows, target)
+                return check_fit.fit_examples(examples, target)
             except BadInput:
                 return None
         evidence = [

@@ -1,7 +1,6 @@
 """What an app built for Ollama asks before it chats: which models, and what they can do."""
 
 import hashlib
-from importlib.metadata import version as installed_version
 
 from fastapi import APIRouter, Request, Response
 
@@ -77,8 +76,8 @@ async def pull(request: Request) -> Response:
 
 
 @router.get("/api/version", openapi_extra=documented(reply=OllamaVersion))
-async def version() -> Response:
-    return json_response(OllamaVersion(PROTOCOL_VERSION, installed_version("greenroute")))
+async def version(request: Request) -> Response:
+    return json_response(OllamaVersion(PROTOCOL_VERSION, request.app.version))
 
 
 async def _named(request: Request) -> Entry:

@@ -69,8 +69,8 @@ async def _fitted(
 async def _answer(service: Service, ask: Ask) -> AsyncGenerator[bytes, None]:
     caller = Caller("web", conversation_id=ask.conversation_id, private_history=ask.private_history)
     whole = ask.request()
-    request, _ = await _fitted(service, whole, caller)
-    secrets = service.gate.scan(whole)
+    request, plan = await _fitted(service, whole, caller)
+    secrets = plan.secrets if request is whole else service.gate.scan(whole)
     recorder = TurnRecorder(ask, bool(secrets), (len(whole.messages) - len(request.messages)) // 2)
     try:
         yield _frame("accepted", local_only=recorder.local_only)
