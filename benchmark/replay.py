@@ -7,7 +7,7 @@ from msgspec import structs
 from greenroute.benchmark.trials import Handling, Trial
 from greenroute.chat import Side
 from greenroute.errors import BadInput
-from greenroute.footprint.accounting import DEFAULT_WATTS, Footprint, local_footprint
+from greenroute.footprint.accounting import Footprint, local_footprint
 from greenroute.quality.check import check_answer
 from greenroute.quality.profile import shipped_profile
 from greenroute.routing.decide import decide
@@ -30,8 +30,7 @@ def recorded_model(rows: Sequence[Row], params_b: float | None = None) -> LocalM
 
 
 def estimate(seconds: float, settings: Settings) -> Footprint:
-    watts = DEFAULT_WATTS if settings.local_watts is None else settings.local_watts
-    return local_footprint(seconds, watts, settings.grid_intensity)
+    return local_footprint(seconds, settings.assumed_watts, settings.grid_intensity)
 
 
 def replay(rows: Iterable[Row], model: LocalModel, settings: Settings) -> list[Trial]:

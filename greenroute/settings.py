@@ -10,7 +10,7 @@ from msgspec import Meta, Struct
 from platformdirs import user_data_path
 
 from greenroute.errors import SettingsError
-from greenroute.footprint.accounting import DEFAULT_GRID_INTENSITY
+from greenroute.footprint.accounting import DEFAULT_GRID_INTENSITY, DEFAULT_WATTS
 
 Count = Annotated[int, Meta(ge=1)]
 Amount = Annotated[float, Meta(ge=0, le=1e9)]
@@ -64,6 +64,11 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     def __repr__(self) -> str:
         # The default would print the keys into tracebacks and logs.
         return f"Settings(home={str(self.home)!r})"
+
+    @property
+    def assumed_watts(self) -> float:
+        """The local draw to charge where none was measured."""
+        return DEFAULT_WATTS if self.local_watts is None else self.local_watts
 
     def make_home(self) -> Path:
         """The data folder, closed to other users because it holds their prompts."""

@@ -86,9 +86,7 @@ def example_of(row: Row) -> Example | None:
     return Example(draft.task, read_evidence(draft), not row.acceptable)
 
 
-def fit_examples(
-    examples: Sequence[Example], target: float, terms: Sequence[Term] = TERMS
-) -> CheckProfile:
+def fit_examples(examples: Sequence[Example], target: float) -> CheckProfile:
     weak = [example.weak for example in examples]
     if min(sum(weak), len(weak) - sum(weak)) < _FEWEST_OF_EACH:
         raise BadInput(
@@ -96,8 +94,8 @@ def fit_examples(
             f"{_FEWEST_OF_EACH} weak answers that have log-probabilities and pass the hard rules; "
             f"there are {len(weak) - sum(weak)} and {sum(weak)}."
         )
-    applies = np.array([[e.task in term.tasks for term in terms] for e in examples])
-    values = np.array([[e.evidence[term.signal] / term.scale for term in terms] for e in examples])
+    applies = np.array([[e.task in term.tasks for term in TERMS] for e in examples])
+    values = np.array([[e.evidence[term.signal] / term.scale for term in TERMS] for e in examples])
     # Centred where it applies, a signal does not stand in for the task.
     centres = (values * applies).sum(axis=0) / np.maximum(applies.sum(axis=0), 1)
     tasks = np.array([[_TASK_SCALE * (e.task is task) for task in Task] for e in examples])
@@ -107,14 +105,14 @@ def fit_examples(
     for task, offset in zip(Task, offsets, strict=True):
         base = intercept + _TASK_SCALE * offset
         own: dict[str, float] = {}
-        for term, weight, centre in zip(terms, fitted, centres, strict=True):
+        for term, weight, centre in zip(TERMS, fitted, centres, strict=True):
             if weight and task in term.tasks:
                 base -= weight * centre
                 own[term.signal] = round(own.get(term.signal, 0) + weight / term.scale, 3)
         bases[task], weights[task] = round(float(base), 3), own | FIXED_WEIGHTS
     thresholds = {task: round(riskiest_passed(task, target), 3) for task in Task}
     usual: dict[str, float] = {}
-    for term, centre in zip(terms, centres, strict=True):
+    for term, centre in zip(TERMS, centres, strict=True):
         usual.setdefault(term.signal, round(float(centre) * term.scale, 3))
     return CheckProfile(thresholds, True, bases, weights, usual)
 

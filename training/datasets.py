@@ -11,7 +11,7 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Struct
 
-from greenroute.chat import Answer, ChatRequest, Finish, Message, Side
+from greenroute.chat import Answer, ChatRequest, Finish, Side
 from greenroute.errors import BadInput
 from greenroute.messages import parse_messages
 from greenroute.routing.types import Task
@@ -59,7 +59,7 @@ class Row(Struct, frozen=True, kw_only=True, omit_defaults=True):
     def request(self) -> ChatRequest:
         if self.messages:
             return ChatRequest(parse_messages(list(self.messages)))
-        return ChatRequest((Message("user", self.prompt),))
+        return ChatRequest.of(self.prompt)
 
     @property
     def local_answer(self) -> Answer:

@@ -82,14 +82,10 @@ def fit_examples(examples: Sequence[Example], params_b: float = MEASURED_PARAMS_
     return scorer_from(regress(*design(examples), params_b), shipped_limits(params_b))
 
 
-def fit_limits(rows: Iterable[Row], params_b: float = MEASURED_PARAMS_B) -> dict[Task, float]:
-    """For each task, the rules' complexity at which `WEAK_AT_LIMIT` of answers are weak."""
-    return fit_example_limits(examples_of(rows), params_b)
-
-
 def fit_example_limits(
     examples: Sequence[Example], params_b: float = MEASURED_PARAMS_B
 ) -> dict[Task, float]:
+    """For each task, the rules' complexity at which `WEAK_AT_LIMIT` of answers are weak."""
     _require_both_kinds(examples)
     shifts = shift_tasks(*design(examples), params_b) - prior_weights(params_b)
     limits = np.clip(baseline_limit(params_b) - shifts / LOG_ODDS_PER_UNIT, 0.01, 0.99)

@@ -16,7 +16,13 @@ from greenroute.routing.shipped import DATA
 from greenroute.routing.signals import read_signals
 from greenroute.routing.types import Task
 from greenroute.training.datasets import Row, builtin_results, read_rows
-from greenroute.training.scorer_fit import design, examples_of, fit_limits, regress, scorer_from
+from greenroute.training.scorer_fit import (
+    design,
+    examples_of,
+    fit_example_limits,
+    regress,
+    scorer_from,
+)
 from greenroute.training.scorer_report import cross_validate
 
 _REPEATS = 5
@@ -39,10 +45,11 @@ def main(files: tuple[Path, ...], write: bool) -> None:
 
 
 def _write(rows: list[Row]) -> None:
-    limits, baseline = fit_limits(rows), baseline_limit(MEASURED_PARAMS_B)
+    examples = examples_of(rows)
+    limits, baseline = fit_example_limits(examples), baseline_limit(MEASURED_PARAMS_B)
     offsets = {task: round(limit - baseline, 3) for task, limit in limits.items()}
     OFFSETS_FILE.write_bytes(msgspec.json.format(msgspec.json.encode(offsets)) + b"\n")
-    weights = regress(*design(examples_of(rows)), MEASURED_PARAMS_B)
+    weights = regress(*design(examples), MEASURED_PARAMS_B)
     save_learned(scorer_from(weights, limits), DATA / SCORER_FILE)
 
 

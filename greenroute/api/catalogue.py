@@ -4,10 +4,9 @@ from msgspec import Struct
 
 from greenroute.chat import ChatRequest
 from greenroute.pipeline.events import Caller
+from greenroute.pipeline.local import ALIASES
 from greenroute.routing.types import LocalModel
 from greenroute.service import Service
-
-ALIASES = ("auto", "local", "cloud")
 
 
 class Entry(Struct, frozen=True):

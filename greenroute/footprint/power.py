@@ -55,6 +55,7 @@ class PowerMeter:
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
         self._set_watts = settings.local_watts
+        self._assumed_watts = settings.assumed_watts
         self._sysfs = sysfs
         self._clock = clock
         self._sensors: dict[Kind, Sensor] = {}
@@ -87,7 +88,7 @@ class PowerMeter:
     def watts(self, mark: Mark) -> tuple[float, bool]:
         """End an attempt: its mean draw above idle, and whether that was measured."""
         if not self._sensors:
-            return DEFAULT_WATTS if self._set_watts is None else self._set_watts, False
+            return self._assumed_watts, False
         with self._lock:
             self._marks.discard(mark)
             self._busy_at = self._clock()

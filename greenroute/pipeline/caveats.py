@@ -2,7 +2,7 @@
 
 from greenroute.chat import Answer, ChatRequest
 from greenroute.pipeline.events import Caller
-from greenroute.quality.json_output import json_problem, schema_mismatch
+from greenroute.quality.json_output import arguments_problem, json_problem
 from greenroute.quality.types import AnswerCheck
 
 
@@ -30,6 +30,6 @@ def cloud_caveats(request: ChatRequest, caller: Caller, answer: Answer) -> list[
         caveats.append(problem)
     schemas = {tool.name: tool.parameters for tool in request.tools}
     for call in answer.tool_calls:
-        if mismatch := schema_mismatch(call.arguments, schemas.get(call.name)):
-            caveats.append(f"The arguments for {call.name} do not match its schema: {mismatch}.")
+        if problem := arguments_problem(call, schemas.get(call.name)):
+            caveats.append(problem)
     return caveats

@@ -166,8 +166,7 @@ class Exchange:
             self._discard(attempt, reason)
             return
         verdict = self._verdict = attempt.verdict
-        doubted = verdict and not verdict.passed and attempt.replaceable
-        if verdict and doubted:
+        if verdict and not verdict.passed and attempt.replaceable:
             self._attempts.append(attempt.record(Ending.DOUBTED))
             reason = f"The cloud was asked to replace the local answer. {verdict.reasons[0]}"
             self._discard(attempt, reason)

@@ -2,11 +2,12 @@
 
 from greenroute.chat import ChatRequest
 from greenroute.errors import BackendError, Fault, UnknownModel
-from greenroute.footprint.accounting import DEFAULT_WATTS, Footprint, local_footprint
+from greenroute.footprint.accounting import Footprint, local_footprint
 from greenroute.footprint.power import Mark, PowerMeter
 from greenroute.pipeline.breaker import Breaker
 from greenroute.pipeline.queue import LocalQueue
 from greenroute.providers.engine import LocalEngine
+from greenroute.providers.smollm import DEFAULT_MODEL
 from greenroute.routing.types import LocalModel, Signals, Task
 from greenroute.settings import Settings
 
@@ -20,7 +21,7 @@ class Local:
         self.meter = meter
         self.queue = LocalQueue()
         self.breaker = Breaker()
-        self._last_seen = LocalModel(settings.local_model or "smollm2:1.7b", 1.7)
+        self._last_seen = LocalModel(settings.local_model or DEFAULT_MODEL, 1.7)
 
     @property
     def model(self) -> LocalModel:
@@ -56,8 +57,7 @@ class Local:
     def charge(self, seconds: float, mark: Mark) -> tuple[Footprint, bool]:
         """An attempt's footprint, and whether its watts were measured."""
         if self.engine.remote:
-            watts = self._settings.local_watts
-            watts, measured = DEFAULT_WATTS if watts is None else watts, False
+            watts, measured = self._settings.assumed_watts, False
         else:
             watts, measured = self.meter.watts(mark)
         return local_footprint(seconds, watts, self._settings.grid_intensity), measured

@@ -12,7 +12,7 @@ from filelock import AsyncFileLock, Timeout
 from greenroute.errors import SetupError
 from greenroute.providers import smollm
 from greenroute.providers.download import download, list_files
-from greenroute.providers.ollama_api import CLIENT_ERRORS, OllamaApi, full_name
+from greenroute.providers.ollama_api import CLIENT_ERRORS, OllamaApi, find_model, full_name
 from greenroute.providers.programs import PRIVATE_BYTES, PrivateProgram
 from greenroute.providers.status import EngineStatus, size_text
 from greenroute.settings import Settings
@@ -52,7 +52,7 @@ class Setup:
 
     async def fetch_model(self, api: OllamaApi) -> None:
         async with self._alone():
-            if any(full_name(m.name) == full_name(self.model) for m in await api.installed()):
+            if find_model(await api.installed(), self.model):
                 return  # another process fetched it while this one waited
             try:
                 await self._pull(api)

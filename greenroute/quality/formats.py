@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from greenroute.quality.draft import Draft
-from greenroute.quality.json_output import json_problem, schema_mismatch
+from greenroute.quality.json_output import arguments_problem, json_problem
 from greenroute.routing.types import Task
 
 _ANY_LIST = re.compile(r"^[ \t]{0,8}(?:\d{1,3}[.)]|[-*•+–])", re.MULTILINE)
@@ -125,8 +125,8 @@ def bad_tool_call(draft: Draft) -> str | None:
     for call in draft.answer.tool_calls:
         if call.name not in schemas:
             return "The model called a tool that it was not offered."
-        if mismatch := schema_mismatch(call.arguments, schemas[call.name]):
-            return f"The arguments for {call.name} do not match its schema: {mismatch}."
+        if problem := arguments_problem(call, schemas[call.name]):
+            return problem
     if not schemas or draft.answer.tool_calls:
         return None
     if _writes_call(draft.text, list(schemas)):

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
+from greenroute.chat import ToolCall
+
 if TYPE_CHECKING:
     from jsonschema.protocols import Validator
 
@@ -21,15 +23,20 @@ def json_problem(text: str, schema: dict[str, Any] | None) -> str | None:
         value = msgspec.json.decode(text)
     except (ValueError, msgspec.DecodeError, RecursionError):
         return "The answer is not valid JSON."
-    mismatch = schema_mismatch(value, schema)
+    mismatch = _mismatch(value, schema)
     return mismatch and f"The answer does not match the JSON Schema: {mismatch}."
+
+
+def arguments_problem(call: ToolCall, schema: dict[str, Any] | None) -> str | None:
+    mismatch = _mismatch(call.arguments, schema)
+    return mismatch and f"The arguments for {call.name} do not match its schema: {mismatch}."
 
 
 def is_schema(schema: dict[str, Any]) -> bool:
     return _validator(msgspec.json.encode(schema)) is not None
 
 
-def schema_mismatch(value: Any, schema: dict[str, Any] | None) -> str | None:
+def _mismatch(value: Any, schema: dict[str, Any] | None) -> str | None:
     """Where `value` breaks `schema`. A schema that is itself broken blames no answer."""
     validator = _validator(msgspec.json.encode(schema)) if schema else None
     if validator is None:
